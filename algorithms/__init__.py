@@ -1,0 +1,1 @@
+"""MDPs, Bellman operators, planners, update rules and the many-seed runner."""

@@ -1,0 +1,36 @@
+"""The `bellcheck` command. Command modules import their libraries late, so that `--help` answers at once."""
+
+import io
+import os
+import sys
+import tempfile
+
+import typer
+
+from ..algorithms.errors import InputError
+
+app = typer.Typer(
+    help="Verify tabular reinforcement learning: the theory, its convergence, and your code.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def commands() -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")  # a redirected stream on Windows has no γ
+    with tempfile.TemporaryDirectory(prefix="bellcheck-") as scratch:
+        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = scratch  # or it litters the user's folder
+        try:
+            app()
+        except InputError as error:
+            print(f"bellcheck: {error}", file=sys.stderr)
+            sys.exit(2)

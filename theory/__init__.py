@@ -1,0 +1,1 @@
+"""The claims of tabular reinforcement learning, and the means to check them."""
