@@ -6,6 +6,7 @@ is what runs and what judges students. `discount` is γ, or 0 on a terminal tran
 The one-step control rules share a signature, which is also the one that a researcher's own rule takes.
 """
 
+from math import exp
 from typing import Any
 
 Number = Any  # float, Fraction or sympy expression
@@ -98,3 +99,77 @@ def replacing_trace(trace: Number, alpha: Number) -> Number:
 def dutch_trace(trace: Number, alpha: Number) -> Number:
     """(1−α)·z + 1 on a visit (12.11, with one-hot features)."""
     return (1 - alpha) * trace + 1
+
+
+def watkins_keeps_traces(next_values: Row, next_action: int) -> bool:
+    """Watkins's Q(λ) keeps its traces only while the action taken is greedy (section 12.10)."""
+    return next_values[next_action] == maximum(next_values)
+
+
+def td_error(estimate: Number, reward: Number, discount: Number, next_value: Number) -> Number:
+    """δ = R + γ·V(S′) − V(S) (6.5)."""
+    return td_target(reward, discount, next_value) - estimate
+
+
+def credit(estimate: Number, error: Number, eligibility: Number, alpha: Number) -> Number:
+    """w + α·δ·z (12.7). With a feature in place of the trace z it is linear semi-gradient TD(0) (9.9)."""
+    return estimate + alpha * error * eligibility
+
+
+def greedy_action(values: Row) -> int:
+    """The first of the best actions."""
+    best = 0
+    for action in range(1, len(values)):
+        if values[action] > values[best]:
+            best = action
+    return best
+
+
+def double_q(
+    estimate: Number, reward: Number, discount: Number, next_values: Row, other_values: Row, alpha: Number
+) -> Number:
+    """Q₁(S,A) + α·(R + γ·Q₂(S′, argmax Q₁(S′,·)) − Q₁(S,A)) (6.10). `next_values` is Q₁(S′,·), `other_values` Q₂'s."""
+    return td0(estimate, reward, discount, other_values[greedy_action(next_values)], alpha)
+
+
+def epsilon_greedy_probability(greedy: bool, ties: int, actions: int, epsilon: Number) -> Number:
+    """ε/|A|, and for each of the `ties` greedy actions an equal share of 1−ε."""
+    return epsilon / actions + greedy * (1 - epsilon) / ties
+
+
+def epsilon_greedy_probabilities(values: Row, epsilon: Number, random_ties: bool = True) -> list[Number]:
+    """π(·|s) for an ε-greedy policy. Tied best actions share alike, or else the first of them takes all."""
+    best = maximum(values)
+    greedy = [a for a in range(len(values)) if values[a] == best] if random_ties else [greedy_action(values)]
+    return [epsilon_greedy_probability(a in greedy, len(greedy), len(values), epsilon) for a in range(len(values))]
+
+
+def softmax_weight(value: Number, best: Number, temperature: Number) -> Number:
+    """exp(Q/τ) (2.11), divided by the best action's so that it cannot overflow."""
+    return exp((value - best) / temperature)
+
+
+def softmax_probabilities(values: Row, temperature: Number) -> list[Number]:
+    """π(a|s) ∝ exp(Q(s,a)/τ)."""
+    weights = [softmax_weight(value, maximum(values), temperature) for value in values]
+    return [weight / sum(weights) for weight in weights]
+
+
+def count_bonus(scale: Number, visits: int) -> Number:
+    """β/√n, where n counts the present visit."""
+    return scale / visits**0.5
+
+
+def recency_bonus(scale: Number, steps_since_visit: int) -> Number:
+    """κ·√τ (section 8.3)."""
+    return scale * steps_since_visit**0.5
+
+
+def error_bonus(scale: Number, last_error: Number) -> Number:
+    """β·|δ|, where δ is the pair's last TD error, without its bonus."""
+    return scale * abs(last_error)
+
+
+def optimistic_value(best_reward: Number, gamma: Number) -> Number:
+    """max(R_max, 0)/(1−γ), which no return exceeds, whether or not episodes end."""
+    return maximum((best_reward, 0)) / (1 - gamma)
