@@ -1,0 +1,53 @@
+"""`solve`: the optimal values of any MDP, exactly or with a certified error, by the method that suits it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .bellman import Table, optimality_v, policy_v
+from .errors import InputError
+from .mdp import MDP
+from .numbers import unit_interval
+from .planners import evaluate, policy_iteration
+from .rules import Number
+from .solution import Solution, rounding_error
+
+__all__ = ["evaluate", "solve", "solve_epsilon_greedy", "solve_horizon"]
+
+
+def solve(mdp: MDP, tol: float = 1e-6) -> Solution:
+    """V*, Q* and a policy that attains them: exactly for an exact MDP, and otherwise to within `tol`."""
+    if not tol > 0:
+        raise InputError(f"the tolerance must be above 0, not {tol}")
+    return policy_iteration(mdp, lookahead=50 if mdp.n_states > 8 else 0)
+
+
+def solve_epsilon_greedy(mdp: MDP, epsilon: Number, tol: float = 1e-6) -> Solution:
+    """The values of the best ε-greedy policy. Its `q` is Q^ε, the limit of SARSA at constant ε.
+
+    These are the optimal values of the MDP in which the environment does the exploring (Sutton and Barto, 5.4).
+    """
+    from .building import assemble
+
+    epsilon = unit_interval(epsilon, "ε") if mdp.exact else float(unit_interval(epsilon, "ε"))
+    source, choices = mdp.source, mdp.available.sum(axis=1)
+    outcome, meant = np.nonzero(mdp.available[source])
+    pair = source[outcome] * mdp.n_actions + meant
+    order = np.argsort(pair, kind="stable")
+    outcome, pair = outcome[order], pair[order]
+    share = (1 - epsilon) * (mdp.pair[outcome] == pair) + epsilon / choices[source[outcome]].astype(mdp.reward.dtype)
+    columns = mdp.next_state[outcome], mdp.probability[outcome] * share, mdp.reward[outcome], mdp.terminated[outcome]
+    exploring = assemble(mdp.states, mdp.actions, pair, *columns, gamma=mdp.gamma, start={0: 1})
+    return replace(solve(exploring, tol), mdp=mdp)
+
+
+def solve_horizon(mdp: MDP, horizon: int, policy: Table = None) -> Solution:
+    """Values with `horizon` steps to go, by backward induction: the best ones, or those of a policy."""
+    if horizon < 1:
+        raise InputError(f"the horizon must be at least 1, not {horizon}")
+    following = values = mdp.zeros(mdp.n_states)
+    bound = values[0]
+    for _ in range(horizon):
+        following, values = values, optimality_v(mdp, values) if policy is None else policy_v(mdp, policy, values)
+        bound = mdp.gamma * bound + rounding_error(mdp, following) * (1 if policy is None else mdp.n_actions)
+    return Solution(mdp, values, bound, horizon, following=following)
