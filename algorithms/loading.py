@@ -11,6 +11,7 @@ from typing import Any
 from .errors import InputError
 from .mdp import MDP
 from .models import MODELS, with_irrelevant_variable
+from .numbers import first_gamma
 from .rules import Number
 
 
@@ -26,7 +27,7 @@ def load_model(
         return with_irrelevant_variable(load_model(noisy[1], gamma, exact, default_gamma), int(noisy[2] or 2))
     family, _, options = name.partition(":")
     if family == "gym":
-        return _gym(options, required_gamma(name, gamma, default_gamma), exact)
+        return _gym(options, first_gamma(gamma, default_gamma), exact)
     if family in MODELS and isinstance(model, str) and not os.path.isfile(name):
         mdp = _built_in(family, options)
         mdp = mdp.as_exact() if exact else mdp.as_float()
@@ -37,13 +38,6 @@ def load_model(
     from .model_files import read_model
 
     return read_model(Path(name), gamma, exact, default_gamma)
-
-
-def required_gamma(name: str, *choices: Number) -> Number:
-    for gamma in choices:
-        if gamma is not None:
-            return gamma
-    raise InputError(f"{name} has no γ of its own: give one with --gamma")
 
 
 def _options(text: str) -> tuple[list[Any], dict[str, Any]]:

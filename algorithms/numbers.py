@@ -40,10 +40,13 @@ def to_fraction(value: Any, what: str = "the value") -> Fraction:
         return parse_number(value, what)
     try:
         number = float(value)
-        simple = Fraction(number).limit_denominator(10**6)
+        written = Fraction(repr(number))
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{what} is {value!r:.40}, which is not a finite number") from None
-    return simple if abs(float(simple) - number) <= 4 * math.ulp(number) else Fraction(repr(number))
+    if float(f"{number:.13g}") == number:
+        return written
+    simple = written.limit_denominator(10**5)  # spreadsheets keep 15 digits
+    return simple if math.isclose(simple, number, rel_tol=5e-15) else written
 
 
 def unit_interval(value: Any, what: str) -> Fraction:
@@ -52,6 +55,14 @@ def unit_interval(value: Any, what: str) -> Fraction:
     if not 0 <= number <= 1:
         raise InputError(f"{what} must be between 0 and 1, not {value}")
     return number
+
+
+def first_gamma(*choices: Any) -> Any:
+    """The first γ that was given. None is assumed: the wrong one would give plausible, wrong values."""
+    for gamma in choices:
+        if gamma is not None:
+            return gamma
+    raise InputError("the model has no γ of its own; give one with --gamma")
 
 
 def to_json(value: Any) -> str | float:
