@@ -1,0 +1,5 @@
+"""Faults and notes of planners."""
+
+from .fault import Fault
+
+PLANNING: list[Fault] = []

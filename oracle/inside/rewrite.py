@@ -1,0 +1,141 @@
+"""Two changes to a file's syntax tree, neither of which moves a line.
+
+Knobs: a number given to a name such as `gamma` can be replaced where it is written, before anything is derived from
+it. Friendly constants (γ = 1, α = ½) hide faults.
+
+Loops: when an environment says that it has seen enough, the training loop ends as if it had finished, so that the
+rest of the program goes on to its next learner.
+"""
+
+import ast
+from collections import Counter
+from typing import Any
+
+from .roles import INITIALS, role_of
+
+KNOB, SPENT, ABSORB, LOOP = "_bellcheck_knob", "_bellcheck_spent", "_bellcheck_absorb", "_bellcheck_loop"
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def knob_role(name: str, value: object) -> str | None:
+    """The role of a constant worth replacing. A zero switches something off, and a tiny ε is a tolerance."""
+    if type(value) not in (int, float) or not isinstance(value, int | float):
+        return None
+    role = role_of(name)
+    if role is None and INITIALS.get(name) == "gamma" and 0.8 <= value < 1:
+        return "gamma"
+    if role == "planning":
+        return role if isinstance(value, int) else None
+    if role in ("alpha", "gamma", "lambda", "epsilon", "epsilon-floor"):
+        return role if 1e-4 < value <= 1 else None
+    return None
+
+
+def name_of(node: ast.AST) -> str:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Constant(value=str(name)):
+            return name
+        case ast.Subscript(slice=ast.Constant(value=str(name))):
+            return name
+    return ""
+
+
+def signatures(trees: list[ast.Module]) -> dict[str, list[str]]:
+    """The positional parameters of each function, method and class, by its bare name."""
+    found: dict[str, list[str]] = {}
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        for function in node.body if isinstance(node, ast.ClassDef) else [node]:
+            if isinstance(function, Function):
+                name = getattr(node, "name", "") if function.name == "__init__" else function.name
+                found[name] = [p.arg for p in function.args.args if p.arg not in ("self", "cls")]
+    return found
+
+
+def running_values(scope: ast.AST) -> set[str]:
+    """Names set more than once, such as a `discount` that starts at 1 and is multiplied along an episode."""
+    stores: Counter[str] = Counter()
+    pending = list(ast.iter_child_nodes(scope))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store):
+            stores[name_of(node)] += 1
+        if not isinstance(node, Function | ast.ClassDef):
+            pending += ast.iter_child_nodes(node)
+    return {name for name, count in stores.items() if count > 1}
+
+
+class Rewriter(ast.NodeTransformer):
+    def __init__(self, tree: ast.Module, known: dict[str, list[str]]) -> None:
+        self.known = known
+        self.running = running_values(tree)
+
+    def knob(self, name: str, node: Any) -> Any:
+        if not isinstance(node, ast.Constant) or not (role := knob_role(name, node.value)):
+            return node
+        if role in ("gamma", "lambda") and node.value == 1 and name in self.running:
+            return node
+        return ast.copy_location(call(KNOB, ast.Constant(role), node), node)
+
+    def assigned(self, target: ast.expr, value: Any) -> Any:
+        if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple) and len(target.elts) == len(value.elts):
+            value.elts = [self.assigned(*pair) for pair in zip(target.elts, value.elts, strict=True)]
+        return self.knob(name_of(target), value)
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        self.generic_visit(node)
+        node.value = self.assigned(node.targets[0], node.value)
+        return node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        self.generic_visit(node)
+        node.value = self.assigned(node.target, node.value)
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        outer, self.running = self.running, running_values(node)
+        self.generic_visit(node)
+        self.running = set()
+        given = node.args
+        with_defaults = (given.posonlyargs + given.args)[::-1]
+        given.defaults = [self.knob(p.arg, d) for p, d in zip(with_defaults, given.defaults[::-1], strict=False)][::-1]
+        given.kw_defaults = [self.knob(p.arg, d) for p, d in zip(given.kwonlyargs, given.kw_defaults, strict=True)]
+        self.running = outer
+        return node
+
+    def visit_Dict(self, node: ast.Dict) -> ast.AST:
+        self.generic_visit(node)
+        node.values = [self.knob(name_of(k) if k else "", v) for k, v in zip(node.keys, node.values, strict=True)]
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        callee = name_of(node.func)
+        first = name_of(node.args[0]) if node.args else ""
+        names = ["", first] if callee == "get" else self.known.get(callee, [])
+        if first != "self" and not any(isinstance(argument, ast.Starred) for argument in node.args):
+            node.args[: len(names)] = [self.knob(*pair) for pair in zip(names, node.args, strict=False)]
+        for keyword in node.keywords:
+            keyword.value = self.knob(first if keyword.arg == "default" else keyword.arg or "", keyword.value)
+        return node
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        self.generic_visit(node)
+        if node.type is None or name_of(node.type) == "BaseException":  # it would swallow the order to stop
+            node.type = ast.copy_location(ast.Name("Exception", ast.Load()), node)
+        return node
+
+    def loop(self, node: ast.For | ast.While) -> ast.AST:
+        self.generic_visit(node)
+        ending = ast.Expr(call(ABSORB, ast.Constant(node.lineno)))
+        handler = ast.ExceptHandler(ast.Name(SPENT, ast.Load()), None, [ending])
+        wrapped = ast.Try([ast.Expr(call(LOOP)), node], [handler], [], [])
+        for made in (wrapped, wrapped.body[0], handler):
+            made.lineno = made.end_lineno = node.lineno
+            made.col_offset = made.end_col_offset = node.col_offset
+        return wrapped
+
+    visit_For = visit_While = loop
+
+
+def call(name: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])

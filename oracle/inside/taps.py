@@ -1,0 +1,150 @@
+"""Finds environments, Gymnasium's and home-made, and routes their steps and resets through a listener."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import gymnasium
+
+from .program import Program, Statement
+from .rewrite import name_of
+from .roles import role_of, words
+from .tracer import Spent
+
+PASSING_STEPS = 8  # enough for a demonstration, and for a table to come into being
+RESETS = ("reset", "restart", "reiniciar", "reinitialiser", "resetear", "new_episode", "start_episode", "start")
+NOT_INPUTS = ("reward", "next-state", "q", "v", "alpha", "gamma", "epsilon", "policy", "agent", "episodes")
+
+
+@dataclass(frozen=True)
+class Form:
+    """Where a step function takes its action (and its state, if it keeps none), and where it puts its results."""
+
+    action: int = 0
+    state: int | None = None
+    next_state: int = 0
+    reward: int = 1
+    done: int = 2
+
+
+class Listener:
+    """This one only lets a statement take a few steps, so that a file loads without training."""
+
+    def __init__(self) -> None:
+        self.passing = 0
+        self.absorbed: set[Any] = set()
+
+    def statement_begins(self) -> None:
+        self.passing = 0
+        self.absorbed.clear()
+
+    def loop_begins(self) -> None:
+        pass
+
+    def absorb(self, line: int) -> None:
+        """Called by a loop that `Spent` has reached. Each ends quietly once; after that the next loop out does."""
+        if line in self.absorbed:
+            raise Spent
+        self.absorbed.add(line)
+
+    def step(self, env: Any, form: Form, arguments: list[Any], real: Callable[[], Any]) -> Any:
+        self.passing += 1
+        if self.passing > PASSING_STEPS:
+            raise Spent
+        return real()
+
+    def reset(self, env: Any, real: Callable[[], Any]) -> Any:
+        return real()
+
+
+class Taps:
+    def __init__(self, listener: Listener, patch: Callable[[Any, str, Any], None]) -> None:
+        self.listener, self.patch = listener, patch
+        self.busy = False  # within a step or reset, whatever it calls is its own affair
+        self.classes: list[type] = []
+
+    def tap_class(self, kind: type, step: str = "step", form: Form = Form()) -> None:
+        self.classes.append(kind)
+        self.patch(kind, step, self.tapped(getattr(kind, step), form, method=True))
+        for reset in [name for name in dir(kind) if words(name).removeprefix("env_").removesuffix("_env") in RESETS]:
+            if callable(getattr(kind, reset)):
+                self.patch(kind, reset, self.tapped(getattr(kind, reset), None, method=True))
+
+    def tapped(self, function: Any, form: Form | None, method: bool) -> Any:
+        @wraps(function)
+        def through(*arguments: Any, **keywords: Any) -> Any:
+            def real() -> Any:
+                self.busy = True
+                try:
+                    return function(*arguments, **keywords)
+                finally:
+                    self.busy = False
+
+            if self.busy:
+                return function(*arguments, **keywords)
+            env = arguments[0] if method else function
+            if form is None:
+                return self.listener.reset(env, real)
+            return self.listener.step(env, form, [*arguments[method:], *keywords.values()], real)
+
+        return through
+
+    def tap_defined(self, statement: Statement, namespace: dict[str, Any], program: Program) -> None:
+        """Tap the environment that a statement has just defined or imported, if any."""
+        node = statement.node
+        if isinstance(node, ast.FunctionDef) and (form := form_of(node, program)) and form.state is not None:
+            if node.name in namespace:
+                namespace[node.name] = self.tapped(namespace[node.name], form, method=False)
+        elif isinstance(node, ast.ClassDef) and isinstance(kind := namespace.get(node.name), type):
+            if issubclass(kind, gymnasium.Wrapper):
+                return  # the environment within is tapped, and what this one changes shows as the code's own doing
+            methods = [part for part in node.body if isinstance(part, ast.FunctionDef) and not part.decorator_list]
+            forms = {method.name: form for method in methods if (form := form_of(method, program))}
+            if forms:
+                name = "step" if "step" in forms else list(forms)[-1]
+                self.tap_class(kind, name, forms[name])
+            elif issubclass(kind, gymnasium.Env) and not issubclass(kind, tuple(self.classes)):
+                self.tap_class(kind)
+        elif isinstance(node, ast.ImportFrom) and (node.module or "").startswith("gym"):
+            for kind in (namespace.get(alias.asname or alias.name) for alias in node.names):
+                if isinstance(kind, type) and gymnasium.Env in kind.__bases__ and "Wrapper" not in kind.__name__:
+                    self.tap_class(kind)
+
+
+def form_of(function: ast.FunctionDef, program: Program) -> Form | None:
+    """A step function takes an action, or a state and an action, and gives a few values of which one is a reward."""
+    given = [p.arg for p in function.args.args if p.arg != "self"]
+    required = [role_of(name) for name in given[: max(1, len(given) - len(function.args.defaults))]]
+    if not 1 <= len(required) <= 2 or set(required) & set(NOT_INPUTS) or required == ["state"] or "env" in required:
+        return None
+    results = [node.value for node in ast.walk(function) if isinstance(node, ast.Return) and node.value]
+    tuples = [result for result in [*unpacked(function.name, program), *results] if isinstance(result, ast.Tuple)]
+    shapes = [[role_of(name_of(item)) for item in found.elts] for found in tuples if 2 <= len(found.elts) <= 5]
+    named = next((shape for shape in shapes if "reward" in shape), None)
+    if not results or not shapes or not (named or function.name == "step" or len(required) == 1 == len(shapes[0]) - 2):
+        return None
+    if named and (
+        set(named) & {"action", "next-action"} or (len(required) == 1 and len(named) == 2 and "terminated" in named)
+    ):
+        return None
+    shape = named or [None, "reward", *shapes[0][2:]]
+    reward = shape.index("reward")
+    done = shape.index("terminated") if "terminated" in shape else 2 + (reward == 2)
+    next_state = min(set(range(3)) - {reward, done})
+    action = required.index("action") if "action" in required else len(required) - 1
+    return Form(action, 1 - action if len(required) == 2 else None, next_state, reward, done)
+
+
+def unpacked(name: str, program: Program) -> list[ast.expr]:
+    """The targets that calls of `name` are assigned to."""
+    key = ("unpacked", len(program.modules))
+    if key not in program.memory:
+        found: dict[str, list[ast.expr]] = {}
+        trees = [cell.tree for module in program.modules.values() for cell in module.cells if cell.tree]
+        for node in (node for tree in trees for node in ast.walk(tree)):
+            if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
+                found.setdefault(name_of(node.value.func), []).append(node.targets[0])
+        program.memory[key] = found
+    return program.memory[key].get(name, [])
