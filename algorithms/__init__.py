@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from .planners import policy_evaluation as policy_evaluation
     from .planners import policy_iteration as policy_iteration
     from .planners import value_iteration as value_iteration
+    from .runner import learn as learn
+    from .runs import Runs as Runs
     from .solution import Solution as Solution
     from .solver import solve as solve
     from .solver import solve_epsilon_greedy as solve_epsilon_greedy
@@ -36,6 +38,8 @@ _EXPORTS = {
     "loading": "load_model",
     "mdp": "MDP",
     "planners": "evaluate policy_evaluation policy_iteration value_iteration",
+    "runner": "learn",
+    "runs": "Runs",
     "solution": "Solution",
     "solver": "solve solve_epsilon_greedy solve_horizon",
 }

@@ -1,0 +1,1 @@
+"""The one compiled loop behind every sampling learner. `algorithms.runner` is its Python face."""
