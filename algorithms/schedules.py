@@ -20,10 +20,10 @@ _MAX_EXACT_BITS = 100_000
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "neg": operator.neg}
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_COMMON = _ARITHMETIC | _ORDER | {"%": operator.mod, "and": operator.and_, "or": operator.or_, "abs": abs}
+COMMON_OPERATIONS = _ARITHMETIC | _ORDER | {"%": operator.mod, "and": operator.and_, "or": operator.or_, "abs": abs}
 _EQUALITY = {"==": operator.eq, "!=": operator.ne}
 _NUMPY = (
-    _COMMON
+    COMMON_OPERATIONS
     | _EQUALITY
     | {name: getattr(np, name) for name in ("exp", "log", "log2", "log10", "sqrt", "floor", "ceil", "sin", "cos")}
     | {"^": np.power, "min": np.minimum, "max": np.maximum, "if": np.where, "pi": lambda: np.float64(np.pi)}
@@ -99,7 +99,9 @@ class Schedule:
         """A sympy expression with rational numbers, in positive symbols of which the clocks are integers."""
         import sympy as sp
 
-        operations = _COMMON | {name: getattr(sp, name) for name in ("exp", "log", "sqrt", "floor", "sin", "cos")}
+        operations = COMMON_OPERATIONS | {
+            name: getattr(sp, name) for name in ("exp", "log", "sqrt", "floor", "sin", "cos")
+        }
         operations |= {"^": sp.Pow, "min": sp.Min, "max": sp.Max, "ceil": sp.ceiling, "==": sp.Eq, "!=": sp.Ne}
         operations |= {"log2": lambda x: sp.log(x, 2), "log10": lambda x: sp.log(x, 10), "pi": lambda: sp.pi}
         operations |= {"number": sp.Rational, "if": lambda test, yes, no: sp.Piecewise((yes, test), (no, True))}
@@ -142,7 +144,7 @@ def _exact_log(value: Fraction, base: int) -> Fraction:
 
 
 _EXACT = (
-    _COMMON
+    COMMON_OPERATIONS
     | _EQUALITY
     | {"number": Fraction, "min": min, "max": max, "^": exact_power, "sqrt": lambda x: exact_power(x, Fraction(1, 2))}
     | {"floor": lambda x: Fraction(math.floor(x)), "ceil": lambda x: Fraction(math.ceil(x))}

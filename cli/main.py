@@ -8,6 +8,7 @@ import tempfile
 import typer
 
 from ..algorithms.errors import InputError
+from .schedule import schedule
 
 app = typer.Typer(
     help="Verify tabular reinforcement learning: the theory, its convergence, and your code.",
@@ -21,6 +22,9 @@ app = typer.Typer(
 @app.callback()
 def commands() -> None:
     pass
+
+
+app.command()(schedule)
 
 
 def main() -> None:
