@@ -14,6 +14,7 @@ from numba.extending import overload, register_jitable
 
 from . import rules
 
+FEW = 8  # rows up to this length are handled without a loop
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -62,7 +63,10 @@ def _source_digest(file: str | None) -> str:
 def _maximum(values: Any) -> Callable[..., Any]:
     def loop(values: Any) -> Any:
         best = values[0]
-        for action in range(1, len(values)):
+        for action in range(1, FEW):  # a loop of fixed length unrolls, whenever the row's own becomes known
+            if action < len(values):
+                best = values[action] if values[action] > best else best
+        for action in range(FEW, len(values)):
             best = values[action] if values[action] > best else best
         return best
 

@@ -12,8 +12,8 @@ from ..jit import compiled, inlined
 from . import layout as kind
 from .choice import actions_in, bonus_for, choose, counts_choices, row_of
 from .layout import Memory, Output, Plan, Rate, Record, Settings, Tables, World
-from .machine import view
-from .sampling import COIN, MOVE, START, below, draw, sample
+from .machine import prefetch, view
+from .sampling import COIN, MOVE, START, below, draw, fraction_of, resolve, sample
 from .updates import apply_rule, follow_up, rehearse, remember, semi_gradient_step, step_size
 
 
@@ -98,13 +98,20 @@ def _advance(
                 fresh = lane.fresh
                 if fresh:
                     starts = len(world.outcomes) - world.starts
-                    start = sample(world.slots, world.starts, starts, draw(lane.key, t, START))
+                    start = sample(world.outcomes, world.starts, starts, draw(lane.key, t, START))
                     lane.state, lane.fresh = world.outcomes[start].next_state, False
                 if fresh or not plan.commits:
                     lane.action = choose(plan, settings.bonus_scale, exploration, world, tables, lane, lane.state, t)
+                prefetch(world.pairs, lane.state * plan.stride + lane.action)
+                prefetch(tables.visits, lane.base + lane.state * plan.stride + lane.action)
             for lane in group:
                 span = world.pairs[uint32(lane.state * plan.stride + lane.action)]
-                lane.outcome = sample(world.slots, span.first, span.count, draw(lane.key, t, MOVE))
+                bits = draw(lane.key, t, MOVE)
+                lane.outcome, lane.fraction = span.first + below(bits, span.count), fraction_of(bits, span.count)
+                prefetch(world.outcomes, lane.outcome)
+            for lane in group:
+                lane.outcome = resolve(world.outcomes, lane.outcome, lane.fraction)
+                prefetch(tables.values, row_of(plan, world.states, lane, world.outcomes[lane.outcome].next_state))
             i = first
             for lane in group:
                 outcome = world.outcomes[lane.outcome]

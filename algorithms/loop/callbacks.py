@@ -49,7 +49,8 @@ class ScheduleCallback:
         self._function = _compiled_schedule(schedule) if runs_out else None
 
     def rate(self) -> Rate:
-        return Rate(self._table, self._function.address if self._function else 0, self.high, np.zeros(3, np.int64))
+        address = self._function.address if self._function else 0
+        return Rate(float(self._table[0]), self._table, address, self.high, np.zeros(3, np.int64))
 
     def check(self, rate: Rate) -> None:
         if rate.fault[0]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy import int64, uint32, uint64
 
 from .. import rules
-from ..jit import inlined
+from ..jit import FEW, inlined
 from .layout import (
     COUNT,
     DOUBLE_Q,
@@ -23,7 +23,7 @@ from .layout import (
 from .machine import view
 from .sampling import CHOICE, draw, sample, value_of
 
-FEW = 8  # up to this many actions, a set of them is a byte, and look-ups replace loops
+# A set of a few actions is a byte, whose size and members can be looked up.
 _MEMBERS = np.array([sorted(range(FEW), key=lambda a: ~byte >> a & 1) for byte in range(2**FEW)], np.uint8).ravel()
 _SIZES = np.array([byte.bit_count() for byte in range(2**FEW)], np.uint8)
 
@@ -63,8 +63,9 @@ def epsilon_greedy(values: np.ndarray, epsilon: float, random_ties: bool, bits: 
     best = rules.maximum(values)
     if len(values) <= FEW:
         candidates = explores * ((1 << len(values)) - 1)
-        for action in range(len(values)):
-            candidates |= (not values[action] < best) << action
+        for action in range(FEW):
+            if action < len(values):
+                candidates |= (not values[action] < best) << action
         return int64(_MEMBERS[uint32(candidates * FEW + (pick * _SIZES[uint32(candidates)] >> 32))])
     if explores:
         return pick * len(values) >> 32

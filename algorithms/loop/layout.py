@@ -58,6 +58,7 @@ class Settings(NamedTuple):
 class Rate(NamedTuple):
     """A schedule: its first values, and a C function of (n, t, episode) for the rest."""
 
+    first: float
     table: np.ndarray
     address: int
     high: float
@@ -70,10 +71,10 @@ def _record(**fields: str) -> np.dtype:
 
 STATE = _record(actions="u4", group="u4")
 SPAN = _record(first="u4", count="u4")
-OUTCOME = _record(reward="f8", next_state="u4", terminated="?")
+OUTCOME = _record(keep="u4", other="u4", reward="f8", next_state="u4", terminated="?")
 SLOT = _record(keep="u4", other="u4")
 LANE = _record(
-    key="u8", base="u4", state="u4", action="u4", outcome="u4", held="u4", fresh="?",
+    key="u8", base="u4", state="u4", action="u4", outcome="u4", fraction="u4", held="u4", fresh="?",
     steps="i8", episodes="i8", began="i8", stored="i8", first_reward="i8", reward="f8", reward_before="f8",
 )  # fmt: skip
 HELD = _record(entry="u4", alpha="f8", trace="f8")
@@ -91,7 +92,6 @@ class World(NamedTuple):
     states: np.ndarray  # STATE by state
     pairs: np.ndarray  # SPAN of outcomes by pair
     outcomes: np.ndarray  # OUTCOME; those from `starts` on are the start states
-    slots: np.ndarray  # SLOT by outcome
     starts: int
     policy: np.ndarray  # π(a|s) by pair
     policy_slots: np.ndarray

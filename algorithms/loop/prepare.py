@@ -135,6 +135,7 @@ def _world(learner: Learner, rows: Rows) -> World:
     starts, end = np.flatnonzero(mdp.start), len(mdp.reward)
     columns = (mdp.reward, 0 * starts), (mdp.next_state, starts), (mdp.terminated, starts < 0)
     weights = np.append(mdp.probability, mdp.start[starts])
+    slots = alias_slots(np.append(first, end), np.append(count, len(starts)), weights)
     actions = np.where(mdp.terminal, rows.stride, rows.counts)  # a terminal row is read, as zeros, and never updated
     policy, policy_slots, ratios = np.zeros(0), np.zeros(0, kind.SLOT), np.zeros(0)
     if learner.policy is not None:
@@ -145,8 +146,7 @@ def _world(learner: Learner, rows: Rows) -> World:
     return World(
         states=_records(kind.STATE, actions, states if learner.groups is None else learner.groups),
         pairs=_records(kind.SPAN, first, count),
-        outcomes=_records(kind.OUTCOME, *map(np.concatenate, columns)),
-        slots=alias_slots(np.append(first, end), np.append(count, len(starts)), weights),
+        outcomes=_records(kind.OUTCOME, slots["keep"], slots["other"], *map(np.concatenate, columns)),
         starts=end,
         policy=policy,
         policy_slots=policy_slots,

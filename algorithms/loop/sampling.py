@@ -9,7 +9,7 @@ from numpy import int64, uint32, uint64
 
 from ..jit import compiled, inlined
 from .layout import CONSTANT, MIXED, STEPS, VISITS, Rate
-from .machine import call, high_product
+from .machine import call, either, high_product
 
 CHOICE, MOVE, START, COIN, PLANNING, PURPOSES = range(6)
 
@@ -35,12 +35,21 @@ def below(bits: uint64, count: int) -> int:
 
 
 @inlined
+def fraction_of(bits: uint64, count: int) -> uint32:
+    """What `below` leaves of the bits: the fractional part of bits·count/2⁶⁴, in units of 2⁻³²."""
+    return uint32((bits * uint64(count)) >> uint64(32))
+
+
+@inlined
+def resolve(slots: np.ndarray, index: uint32, fraction: uint32) -> uint32:
+    """Walker's alias method: a slot drawn uniformly keeps its turn, or hands it to one other."""
+    return either(fraction < slots[index].keep, index, slots[index].other)
+
+
+@inlined
 def sample(slots: np.ndarray, first: int, count: int, bits: uint64) -> uint32:
-    """One of slots first … first+count−1, by Walker's alias method: bits·count has a whole part and a fraction."""
-    index = uint32(first + below(bits, count))
-    fraction = (bits * uint64(count)) >> uint64(32)
-    slot = slots[index]
-    return index if fraction < slot.keep else slot.other
+    """One of slots first … first+count−1, each with its own probability."""
+    return resolve(slots, uint32(first + below(bits, count)), fraction_of(bits, count))
 
 
 def _fill_slots(slots: np.ndarray, spans: np.ndarray, weights: np.ndarray, queue: np.ndarray) -> None:
@@ -74,7 +83,7 @@ fill_slots = compiled(_fill_slots, _nrt=False)
 @inlined
 def value_of(rate: Rate, clock: int, n: int, t: int, episode: int) -> float:
     if clock == CONSTANT:
-        return rate.table[0]
+        return rate.first
     index = uint64((n if clock == VISITS else t if clock == STEPS else episode) - 1)
     if clock != MIXED and index < uint64(len(rate.table)):
         return rate.table[index]
