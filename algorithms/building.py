@@ -85,7 +85,8 @@ def from_arrays(
     if not offered.all():
         kept = offered.ravel()[pair]
         pair, successor, probability = pair[kept], successor[kept], probability[kept]
-    reward = _rewards(_array(R, "R"), states, actions, pair, successor)
+    R = _array(R, "R")
+    reward = _rewards(R, states, actions, pair, successor)
     if np.ndim(start) and np.shape(start) != (states,):
         raise InputError(f"start has shape {np.shape(start)}, where P has {states} states")
     weights = {s: start[s] for s in np.flatnonzero(start)} if np.ndim(start) else {_state_number(start, states): 1}
@@ -99,6 +100,8 @@ def from_arrays(
     mdp = assemble(*names, pair, successor, *numbers, ends, gamma=gamma, start=weights)
     for empty in np.flatnonzero(offered & ~mdp.available):
         raise InputError(f"{mdp.describe(empty)}: the probabilities are all 0; pass `terminal` or `available` for that")
+    if R.ndim < 3 and not mdp.exact:  # given, so there is no need to sum it back from the outcomes
+        vars(mdp)["expected_reward"] = np.where(offered, R.reshape(mdp.shape).astype(float), 0)
     return mdp.as_exact() if exact else mdp
 
 
@@ -159,7 +162,7 @@ def assemble(
     arrays = offsets, successor.astype(np.int32, copy=False), probability, reward, ends
     mdp = MDP(states, actions, *arrays, checked_gamma(gamma, exact), _distribution(start, len(states), exact))
     _refuse(mdp, pair, ~(probability >= 0), probability, "the probability {} is not between 0 and 1")
-    if not exact:
+    if not exact and not mdp.largest_reward <= 1e150:
         _refuse(mdp, pair, ~(np.abs(reward) <= 1e150), reward, "the reward {} is not a finite number below 1e150")
     _normalise(mdp, pair)
     if not (kept := probability != 0).all():

@@ -99,7 +99,7 @@ def refuse_swinging_loops(mdp: MDP, tied: np.ndarray, negative: np.ndarray) -> N
     loop keeps returning to a state of `negative` value.
     """
     pairs = tied & ~any_outcome(mdp, mdp.terminated)
-    while (goals := negative & pairs.any(axis=1)).any():
+    while (goals := negative & pairs.any(axis=1)).any() and (mdp.expected_reward[pairs] > 0).any():
         kept = sustainable(mdp, pairs & can_reach(mdp, pairs, goals)[:, None])
         kept &= any_outcome(mdp, can_reach(mdp, kept, goals & kept.any(axis=1))[mdp.next_state])
         if (kept == pairs).all():

@@ -5,18 +5,23 @@ the rounding of the backup to ‖d‖.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from . import episodic
 from .bellman import Table, as_table, greedy_policy, optimality_v, policy_matrix, policy_v, q_from_v, sup_norm, v_from_q
+from .errors import InputError
 from .linear import fixed_point
 from .mdp import MDP
 from .rules import Number
 from .solution import Solution, rounding_error
 
 MAX_SWEEPS = 100_000
+LOOKAHEAD = 50
+RECHECK_EXACTLY = 2000  # outcomes; up to here, fractions settle what floats cannot certify at γ = 1
 
 
 def value_iteration(mdp: MDP, tol: Number = 1e-6, *, initial: Table = None, max_sweeps: int = MAX_SWEEPS) -> Solution:
@@ -90,16 +95,30 @@ def policy_iteration(mdp: MDP, policy: Table = None, *, lookahead: int = 0) -> S
     `lookahead` more improvements, each after one sweep, may follow each evaluation: they carry news of a distant
     reward more cheaply. At γ = 1 a given policy is only used where it does at least as well as idling.
     """
-    policy, rounds, seen = _first_policy(mdp, policy), 0, set()
+    stable = _stable_policy(mdp, policy, lookahead)
+    if mdp.gamma == 1:
+        margin = _margin(stable)
+        tied = mdp.available & (stable.q >= stable.values[:, None] - margin)
+        episodic.refuse_swinging_loops(mdp, tied, stable.values < -margin)
+    return stable if mdp.exact else replace(stable, error_bound=_optimality_bound(stable))
+
+
+def _stable_policy(mdp: MDP, given: Table, lookahead: int) -> Solution:
+    """The last evaluation. Rounding could still bring a policy back, so any repeat ends the search."""
+    policy, seen = _first_policy(mdp, given), set()
     while True:
-        current, rounds = _evaluate_improved(mdp, policy), rounds + 1
+        current = _evaluate_improved(mdp, policy)
         seen.add(hash(policy.tobytes()))
-        # At γ = 1 a change on noise could close a loop, so the gain must exceed the whole error of the evaluation.
-        margin = 2 * (rounding_error(mdp, current.values) + (current.error_bound if mdp.gamma == 1 else 0))
-        better = _look_ahead(mdp, policy, current.q, margin, lookahead)
+        better = _look_ahead(mdp, policy, current.q, _margin(current), lookahead)
         if hash(better.tobytes()) in seen:
-            return Solution(mdp, current.values, _optimality_bound(current, margin), rounds, chosen=policy)
+            return replace(current, iterations=len(seen), chosen=policy)
         policy = better
+
+
+def _margin(evaluated: Solution) -> Number:
+    """Gains below this may be noise. At γ = 1 a change on noise could close a loop, so all of the error counts."""
+    mdp = evaluated.mdp
+    return 2 * (rounding_error(mdp, evaluated.values) + (evaluated.error_bound if mdp.gamma == 1 else 0))
 
 
 def _first_policy(mdp: MDP, given: Table) -> np.ndarray:
@@ -129,13 +148,41 @@ def _look_ahead(mdp: MDP, policy: np.ndarray, q: np.ndarray, margin: Number, swe
     return better
 
 
-def _optimality_bound(stable: Solution, margin: Number) -> Number:
+def _optimality_bound(stable: Solution) -> float:
     mdp, values = stable.mdp, stable.values
-    if mdp.gamma == 1:
-        tied = mdp.available & (stable.q >= values[:, None] - margin)
-        episodic.refuse_swinging_loops(mdp, tied, values < -margin)
-    if mdp.exact:
-        return stable.error_bound
-    if mdp.gamma == 1:
+    if mdp.gamma < 1:
+        return float(sup_norm(v_from_q(mdp, stable.q) - values) + rounding_error(mdp, values)) / (1 - mdp.gamma)
+    with suppress(InputError):
+        if (above := _headroom(stable)) < np.inf:
+            return max(stable.error_bound, above)
+    if len(mdp.reward) > RECHECK_EXACTLY:
         return np.inf
-    return float(sup_norm(v_from_q(mdp, stable.q) - values) + rounding_error(mdp, values)) / (1 - mdp.gamma)
+    exact = policy_iteration(mdp.as_exact(), lookahead=LOOKAHEAD).values
+    return float(sup_norm(values - exact.astype(float)) + stable.error_bound)
+
+
+def _headroom(stable: Solution) -> float:
+    """How far V* can lie above a policy's values at γ = 1.
+
+    V* ≤ U for any U that is level and at least 0 on each loop without rewards, and that every other action backs up
+    to less than U. Take U = V + η·W, where η is the rounding of a backup, and W is the most that any policy collects
+    from a reward of 2 a step plus its advantage in units of η. Whatever W comes out, the inequality is checked.
+    """
+    mdp = stable.mdp
+    idle, loop = episodic.free_loops(mdp)
+
+    def levelled(table: np.ndarray) -> np.ndarray:
+        top = np.full(mdp.n_states, -np.inf)
+        np.maximum.at(top, loop, np.where(idle.any(axis=1), np.maximum(table, 0), table))
+        return top[loop]
+
+    base = levelled(stable.values)
+    if not (unit := rounding_error(mdp, base)):
+        return 0.0
+    reward = np.where(idle, 0, np.maximum((q_from_v(mdp, base) - base[:, None]) / unit + 2, -1e7))
+    scaled = replace(mdp, reward=reward.ravel()[mdp.pair])
+    extra = levelled(_stable_policy(scaled, stable.policy, LOOKAHEAD).values)
+    excess = (q_from_v(scaled, extra) - extra[:, None])[mdp.available & ~idle].max(initial=0)
+    return (
+        float(sup_norm(base - stable.values + unit * extra)) if excess + rounding_error(scaled, extra) < 1 else np.inf
+    )

@@ -1,25 +1,41 @@
 """`solve`: the optimal values of any MDP, exactly or with a certified error, by the method that suits it."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from .bellman import Table, optimality_v, policy_v
 from .errors import InputError
+from .linear import DENSE
 from .mdp import MDP
 from .numbers import unit_interval
-from .planners import evaluate, policy_iteration
+from .planners import LOOKAHEAD, evaluate, policy_iteration
 from .rules import Number
 from .solution import Solution, rounding_error
 
 __all__ = ["evaluate", "solve", "solve_epsilon_greedy", "solve_horizon"]
+
+COMPILE_FROM = 4000  # outcomes; smaller models are solved before numba could be imported
 
 
 def solve(mdp: MDP, tol: float = 1e-6) -> Solution:
     """V*, Q* and a policy that attains them: exactly for an exact MDP, and otherwise to within `tol`."""
     if not tol > 0:
         raise InputError(f"the tolerance must be above 0, not {tol}")
-    return policy_iteration(mdp, lookahead=50 if mdp.n_states > 8 else 0)
+    policy = None
+    if not mdp.exact and mdp.gamma < 1 and (len(mdp.reward) >= COMPILE_FROM or mdp.n_states > DENSE):
+        from .sweeps import modified_policy_iteration
+
+        if (swept := modified_policy_iteration(mdp, tol)).converged:
+            return swept
+        policy = swept.policy
+    solution = policy_iteration(mdp, policy, lookahead=LOOKAHEAD if mdp.n_states > 8 else 0)
+    if solution.error_bound <= tol:
+        return solution
+    message = f"floating point certifies these values only to {solution.error_bound:.2g}, not to {tol:g}"
+    warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return replace(solution, converged=False)
 
 
 def solve_epsilon_greedy(mdp: MDP, epsilon: Number, tol: float = 1e-6) -> Solution:

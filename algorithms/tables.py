@@ -9,6 +9,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fractions import Fraction
@@ -137,7 +138,10 @@ def read_table(
     optional: Sequence[str] = (),
     aliases: Names | None = None,
 ) -> Table:
-    """A CSV, TSV or Markdown table. Naming the `optional` columns lets a misspelling of one be caught."""
+    """A CSV, TSV or Markdown table. Naming the `optional` columns lets a misspelling of one be caught.
+
+    With no `required` columns, the header is the first full row.
+    """
     return parse_table(read_text(path), required, optional, aliases, Path(path).name)
 
 
@@ -149,7 +153,7 @@ def parse_table(
     name: str = "the table",
 ) -> Table:
     aliases = aliases or {}
-    start, delimiter = _find_header(text, required, aliases, name)
+    start, delimiter = _find_header(text, required, aliases, name) if required else _widest_row(text, name)
     source = io.StringIO(text, newline="")
     above = "".join(islice(source, start))
     rows, lines = _records(source, delimiter, start, name)
@@ -203,6 +207,21 @@ def _find_header(text: str, required: Sequence[str], aliases: Names, name: str) 
         raise InputError(f"{name} is empty")
     lacking = f"has no column {', '.join(missing)}: it " * (0 < len(missing) < len(required))
     raise InputError(f"{name} {lacking}needs a header row with {', '.join(required)}")
+
+
+def _widest_row(text: str, name: str) -> tuple[int, str]:
+    """A header of unknown names: the first row that is as full as any, under the delimiter that most rows obey."""
+    candidates = []
+    for delimiter in ",;\t":
+        with suppress(InputError):
+            rows, lines = _records(islice(io.StringIO(text[:1_000_000], newline=""), HEADER_WITHIN), delimiter, 0, name)
+            filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+            at = filled.index(max(filled))
+            alike = sum(len(row) == len(rows[at]) for row in rows[at:])
+            candidates.append((alike * (filled[at] - 1), lines[at] - 1, delimiter))
+    if not candidates:
+        raise InputError(f"{name} is empty, or is not a table")
+    return max(candidates, key=lambda candidate: candidate[0])[1:]
 
 
 def _positions(header: Sequence[str], aliases: Names) -> dict[str, int]:
