@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .bellman import uniform_policy as uniform_policy
     from .bellman import v_from_q as v_from_q
     from .errors import InputError as InputError
+    from .generalisation import fitted_value_iteration as fitted_value_iteration
     from .loading import load_model as load_model
     from .mdp import MDP as MDP
     from .planners import evaluate as evaluate
@@ -35,6 +36,7 @@ _EXPORTS = {
     "bellman": "optimality_q optimality_v policy_q policy_v q_from_v v_from_q "
     "epsilon_greedy_policy greedy_actions greedy_policy uniform_policy",
     "errors": "InputError",
+    "generalisation": "fitted_value_iteration",
     "loading": "load_model",
     "mdp": "MDP",
     "planners": "evaluate policy_evaluation policy_iteration value_iteration",

@@ -17,6 +17,7 @@ from .learners import ALGORITHMS, Algorithm, find_algorithm
 from .mdp import MDP
 from .numbers import unit_interval
 from .own_rules import load_rule
+from .policy_files import load_policy
 from .schedules import Schedule, parse_schedule
 from .solution import Solution
 from .solver import evaluate, solve, solve_epsilon_greedy
@@ -101,6 +102,19 @@ class Learner:
         taken = (self.policy.ravel()[mdp.pair] > 0) & ~mdp.terminated
         states = (search_order(mdp.source[taken], mdp.next_state[taken], mdp.start > 0) < mdp.n_states) & ~mdp.terminal
         return states if self.on_states else states[:, None] & (self.policy > 0)
+
+    def settings(self) -> dict[str, Any]:
+        """The settings in force, as text and numbers, with each schedule's reading."""
+        used = self.algorithm.options - {"policy", "target", "features", "weights", "groups", "q0", "rule"}
+        used -= set() if self.bonus else {"bonus_scale", "bonus_on"}
+        used -= set() if self.epsilon else {"ties"}
+        shown = {name: value for name, value in vars(self).items() if name in used and value is not None}
+        for name in shown.keys() & {"alpha", "epsilon", "temperature"}:
+            by_pair = name == "alpha" and not self.on_states
+            shown[name] = shown[name].reading("state-action pair" if by_pair else "state")
+        if self.policy is not None:
+            shown["policy"] = "uniform" if np.allclose(self.policy, uniform_policy(self.mdp)) else "fixed"
+        return shown
 
 
 def default_alpha(gamma: float) -> Schedule:
@@ -203,16 +217,9 @@ def _behaviour(mdp: MDP, algorithm: Algorithm, given: dict[str, Any]) -> dict[st
 
 
 def _policy(mdp: MDP, policy: Any) -> np.ndarray:
-    """`uniform`, `optimal`, the name of an action to take everywhere, or a table."""
-    if not isinstance(policy, str):
-        return policy_matrix(mdp, policy)
-    if policy == "uniform":
-        return uniform_policy(mdp)
-    if policy == "optimal":
-        return policy_matrix(mdp, solve(mdp, ACCURACY).policy)
-    if policy not in mdp.actions:
-        raise InputError(f"the policy must be uniform, optimal, an action's name or a table, not {policy!r}")
-    return policy_matrix(mdp, np.full(mdp.n_states, mdp.actions.index(policy)))
+    if isinstance(policy, str) and policy != "optimal":
+        return load_policy(mdp, policy)
+    return policy_matrix(mdp, solve(mdp, ACCURACY).policy if isinstance(policy, str) else policy)
 
 
 def _generalisation(mdp: MDP, algorithm: Algorithm, given: dict[str, Any]) -> dict[str, Any]:

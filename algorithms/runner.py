@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from .errors import InputError
+from .learners import Algorithm
 from .loop.lanes import Lanes, bytes_a_lane
 from .loop.layout import NEVER, STEP
 from .loop.prepare import WIDTH, Job
@@ -30,9 +31,9 @@ CALL_SECONDS = 0.05  # compiled code cannot be interrupted, so it returns this o
 
 def learn(
     mdp: MDP,
-    algorithm: str | Callable[..., Any] = "q-learning",
+    algorithm: str | Algorithm | Callable[..., Any] = "q-learning",
     *,
-    steps: int,
+    steps: float,
     seeds: int = 1,
     seed: int = 0,
     episodes: int | None = None,
@@ -137,7 +138,8 @@ class _Work:
             runs.table_history[at], runs.visit_history[at], runs.weight_history[at] = tables, visits, weights
         if index == len(runs.checkpoints) - 1:
             runs.tables[seeds], runs.visits[seeds], runs.weights[seeds] = tables, visits, weights
-            runs.first_reward[seeds], episodes = lanes["first_reward"], batch.output.episodes
+            runs.first_reward[seeds], runs.finished_reward[seeds] = lanes["first_reward"], lanes["reward_before"]
+            episodes = batch.output.episodes
             runs.episode_lengths[seeds], runs.episode_returns[seeds] = episodes["length"], episodes["reward"]
 
 
@@ -170,7 +172,7 @@ def _empty_runs(learner: Learner, seeds: int, times: np.ndarray, reference: Any,
     floats = dict.fromkeys(("error", "rms", "reward", "regret", "coverage"), curve)
     floats |= dict.fromkeys(("episode_lengths", "episode_returns"), (seeds, kept))
     floats |= {"tables": (seeds, *table), "table_history": history + table}
-    floats |= {"weights": (seeds, *features), "weight_history": history + features}
+    floats |= {"weights": (seeds, *features), "weight_history": history + features, "finished_reward": (seeds,)}
     counts = {"episodes": curve, "steps": curve, "visits": (seeds, *pairs), "visit_history": history + pairs}
     arrays = {name: np.zeros(shape) for name, shape in floats.items()}
     arrays |= {name: np.zeros(shape, np.int64) for name, shape in (counts | {"first_reward": (seeds,)}).items()}

@@ -1,5 +1,6 @@
 """What `learn` returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,7 @@ class Runs:
     tables: np.ndarray
     visits: np.ndarray
     weights: np.ndarray  # [seed, feature], of linear TD
+    finished_reward: np.ndarray  # [seed]: the final reward, without that of an episode still under way
     first_reward: np.ndarray  # [seed]: the step of the first reward above 0, or 0 if none came
     episode_lengths: np.ndarray  # [seed, episode] for the first `keep_episodes`; NaN for those not finished
     episode_returns: np.ndarray  # undiscounted
@@ -46,7 +48,7 @@ class Runs:
         return errors(self.tables, table, self.scored)[0]
 
 
-def errors(tables: np.ndarray, reference: np.ndarray, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def errors(tables: Iterable[np.ndarray], reference: np.ndarray, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sup norm and the root mean square of each table's error."""
     with np.errstate(all="ignore"):
         sizes = (np.abs(table - reference)[scored] for table in tables)

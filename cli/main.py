@@ -8,7 +8,10 @@ import tempfile
 import typer
 
 from ..algorithms.errors import InputError
+from .grade import grade, gradescope, init
+from .run import run
 from .schedule import schedule
+from .solve import solve
 
 app = typer.Typer(
     help="Verify tabular reinforcement learning: the theory, its convergence, and your code.",
@@ -24,7 +27,12 @@ def commands() -> None:
     pass
 
 
+app.command()(solve)
+app.command()(run)
 app.command()(schedule)
+app.command()(grade)
+app.command()(init)
+app.command()(gradescope)
 
 
 def main() -> None:

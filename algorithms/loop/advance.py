@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy import int64, uint32
+from numpy import uint32
 
 from .. import rules
 from ..jit import compiled, inlined

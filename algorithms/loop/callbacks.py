@@ -23,7 +23,10 @@ TABULATED = 2**20  # values of a schedule that are looked up, not computed
 _CLOCKS = {"n": kind.VISITS, "t": kind.STEPS, "episode": kind.EPISODES}
 _SOURCE: dict[str, Callable[..., str]] = (
     {op: f"({{}} {op} {{}})".format for op in ("+", "-", "*", "/", "%", "<", "<=", ">", ">=", "==", "!=", "and", "or")}
-    | {op: f"np.{op}({{}})".format for op in "abs exp log log2 log10 sqrt floor ceil sin cos".split()}
+    | {
+        op: f"np.{op}({{}})".format
+        for op in ["abs", "exp", "log", "log2", "log10", "sqrt", "floor", "ceil", "sin", "cos"]
+    }
     | {"^": "np.power({}, {})".format, "min": "np.minimum({}, {})".format, "max": "np.maximum({}, {})".format}
     | {"neg": "(-{})".format, "if": "({1} if {0} else {2})".format, "pi": "np.pi".format}
     | {"number": lambda value: f"({float(value)!r})" if abs(value) < 1e308 else "np.inf"}
