@@ -134,7 +134,7 @@ class Child:
 
     def prepare(self, box: Sandbox) -> Message:
         try:
-            copy = Copy(box.path, self.scratch / "work", box.root, box.starter)
+            copy = Copy(box.path, self.scratch / "work", box.root, box.starter, box.hidden)
             copy.fill(box.path, box.adapter)
         except OSError as error:
             raise InputError(f"can't read {error.filename or box.path}: {error.strerror or error}") from error

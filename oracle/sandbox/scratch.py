@@ -8,13 +8,14 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 ADAPTER = "bellcheck_adapter.py"
 CODE = (".py", ".ipynb")
 MAX_BYTES = 128 * 2**20
+MAX_SEARCHED = 2 * 10**6  # characters of code
 MAX_NAMES = 2000  # of each kind in one file
 
 IMPORT = re.compile(r"(?:\bfrom[ \t]+([\w.]{1,200})[ \t]+)?\bimport\b[ \t]*(\([^()]{0,5000}\)|(?:\\\r?\n|[^\n;#])*)")
@@ -24,6 +25,10 @@ FAMILY = re.compile(r"\w[\w /-]*\*[\w-]*\.\w+")  # maps/*.txt, but not *.txt
 
 
 def source_text(path: Path) -> str:
+    return code_in(path)[:MAX_SEARCHED]
+
+
+def code_in(path: Path) -> str:
     """The code in a script or notebook, near enough to search. Nothing is decided from a notebook that is broken."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if path.suffix.lower() != ".ipynb":
@@ -59,11 +64,14 @@ def module_files(name: str) -> list[Path]:
 class Copy:
     """Fills `target`, which stands for `root`. Where the project lacks a file, `starter` supplies it."""
 
-    def __init__(self, path: Path, target: Path, root: Path | None, starter: Path | None) -> None:
+    def __init__(
+        self, path: Path, target: Path, root: Path | None, starter: Path | None, hidden: Iterable[Path] = ()
+    ) -> None:
         self.home = path.parent.resolve()
         self.root = root.resolve() if root else self.home
         self.open_above = root is None
         self.starter = starter and starter.resolve()
+        self.hidden = [path.resolve() for path in hidden]
         self.target = target
         self.folder = target / self.home.relative_to(self.root)
         self.room = MAX_BYTES
@@ -151,5 +159,6 @@ class Copy:
         if not source.is_relative_to(bound) or not copy.is_relative_to(self.target) or copy.exists():
             return
         hidden = any(part.startswith(".") for part in source.relative_to(bound).parts)
+        hidden |= any(source.is_relative_to(path) and not bound.is_relative_to(path) for path in self.hidden)
         if not hidden and os.access(source, os.R_OK) and source.stat().st_size <= self.room:
             self.put(source, copy)

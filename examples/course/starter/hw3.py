@@ -1,0 +1,16 @@
+"""Homework 3: planning and learning."""
+
+import numpy as np
+from exploring import epsilon_greedy
+
+
+def value_iteration(P, n_states, n_actions, gamma, tol=1e-8):
+    """Q1. Return V*. P[s][a] lists (probability, next_state, reward, terminated)."""
+    V = np.zeros(n_states)
+    raise NotImplementedError  # your code here
+
+
+def q_learning(env, episodes, alpha, gamma, epsilon):
+    """Q2. Return the table learnt on a Gymnasium environment."""
+    Q = np.zeros((env.observation_space.n, env.action_space.n))
+    raise NotImplementedError  # your code here

@@ -1,0 +1,255 @@
+"""One student's work against one part: the verdict, the points and the feedback."""
+
+import math
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...algorithms.errors import InputError
+from ..files import check_file
+from ..sandbox.scratch import CODE
+from ..text import render
+from ..verdict import Outcome, Subject, Verdict
+from .archives import Entry, Unpacker, folder_entries, printable
+from .assignment import Assignment, Part, read_assignment
+from .finding import candidates, code_files, is_named, modules_used, restore_names
+from .starter import untouched
+
+
+@dataclass(frozen=True)
+class Result:
+    """Plain data. `points` is None where a person must decide. `feedback` reveals only what the part allows;
+    `explanation`, `reason`, `faults` and `details` (the verdict as JSON) reveal all."""
+
+    verdict: Outcome
+    points: float | None
+    reason: str
+    feedback: str
+    explanation: str
+    file: str = ""
+    obstacle: str = ""
+    faults: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Submission:
+    """`files` are the code files to choose from. `root` holds all of the student's work and nothing else, if given."""
+
+    files: list[Path]
+    root: Path | None = None
+    notes: list[str] = field(default_factory=list)
+    resubmissions: bool = False  # Canvas numbers each new upload of a name
+    origin: Path | None = None  # where its author is working on it
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix() if self.root else printable(path.name)
+
+
+@dataclass(frozen=True)
+class Marked:
+    """One submission against every part of an assignment, as its author may see it."""
+
+    assignment: Assignment
+    results: list[Result]
+    notes: list[str] = field(default_factory=list)
+    work: str = ""  # a digest of what was handed in
+
+    @property
+    def verdict(self) -> Outcome:
+        return overall(result.verdict for result in self.results)
+
+    @property
+    def points(self) -> float | None:
+        return total(result.points for result in self.results)
+
+    @property
+    def unconfined(self) -> list[str]:
+        return sorted({what for result in self.results for what in result.details.get("unconfined", [])})
+
+    @property
+    def text(self) -> str:
+        parts = zip(self.assignment.parts, self.results, strict=True)
+        blocks = [f"{part.name}: {score(result.points, part.points)}\n{result.feedback}" for part, result in parts]
+        return "\n\n".join([*blocks, *self.notes, f"Total: {score(self.points, self.assignment.points)}"])
+
+    def to_json(self) -> dict[str, Any]:
+        parts, subjects = [], []
+        for part, result in zip(self.assignment.parts, self.results, strict=True):
+            shown = {key: getattr(result, key) for key in ("verdict", "points", "file", "obstacle", "feedback")}
+            shown |= {} if part.feedback == "verdict" else {"faults": result.faults}
+            parts.append({"name": part.name, "algorithm": part.algorithm, "out_of": part.points} | shown)
+            subjects += [revealed(subject, part) for subject in result.details.get("subjects", [])]
+        scores = {"verdict": self.verdict, "points": self.points, "out_of": self.assignment.points}
+        return scores | {"seed": self.assignment.seed, "parts": parts, "subjects": subjects, "notes": self.notes}
+
+
+def revealed(subject: dict[str, Any], part: Part) -> dict[str, Any]:
+    if part.feedback == "all":
+        return subject
+    hidden: dict[str, Any] = {"counterexample": None, "checks": []}
+    if part.feedback == "verdict" and subject["verdict"] != "unchecked":
+        hidden |= {"findings": [], "reason": ""}
+    return subject | hidden
+
+
+def overall(verdicts: Iterable[str]) -> Outcome:
+    outcomes = set(verdicts)
+    return "fail" if "fail" in outcomes else "pass" if outcomes == {"pass"} else "unchecked"
+
+
+def total(points: Iterable[float | None]) -> float | None:
+    """None until every part has a mark: a sum of the rest would count the missing part as zero."""
+    marks = list(points)
+    return None if None in marks else math.fsum(filter(None, marks))
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{value + 0.0:.6f}".rstrip("0").rstrip(".")
+
+
+def score(points: float | None, out_of: float) -> str:
+    return f"not marked yet, out of {number(out_of)}" if points is None else f"{number(points)} of {number(out_of)}"
+
+
+def check_assignment(path: Path | str, assignment: Assignment | Path | str, **sandbox_options: Any) -> Marked:
+    """Judge one student's file, folder or archive by every part, as `grade` would."""
+    path = Path(path)
+    if not isinstance(assignment, Assignment):
+        assignment = read_assignment(assignment)
+    if not path.is_dir() and not path.is_file():
+        raise InputError(f"{path} does not exist")
+    with tempfile.TemporaryDirectory(prefix="bellcheck-") as scratch:
+        if path.is_dir():
+            submission = unpack(folder_entries(path, assignment.supplied), Path(scratch))
+        elif path.suffix.lower() in CODE:
+            submission = Submission([path])
+        else:
+            submission = unpack([Entry((printable(path.name),), 0, partial(path.open, "rb"))], Path(scratch))
+        submission = replace(submission, origin=path.resolve())
+        results = [
+            mark(for_part(submission, part), part, assignment.seed, sandbox_options) for part in assignment.parts
+        ]
+    return Marked(assignment, results, submission.notes)
+
+
+def for_part(submission: Submission, part: Part) -> Submission:
+    """Given one file, a part that names another looks for that one beside it."""
+    if submission.root or not part.file or is_named(submission.files[0], part.file):
+        return submission
+    sibling = submission.files[0].with_name(Path(part.file).name)
+    return replace(submission, files=[sibling]) if sibling.is_file() else submission
+
+
+def unpack(entries: Iterable[Entry], folder: Path, resubmissions: bool = False) -> Submission:
+    unpacker = Unpacker(folder)
+    unpacker.unpack(entries)
+    restore_names(folder, resubmissions)
+    return Submission(code_files(folder), folder, unpacker.notes[:20], resubmissions)
+
+
+def mark(submission: Submission, part: Part, seed: int, sandbox_options: dict[str, Any]) -> Result:
+    if not submission.files:
+        return without_code(submission)
+    starter = part.course.starter
+    if starter and submission.origin and submission.origin.is_relative_to(starter):  # it can't differ from itself
+        return mark(submission, replace(part, course=replace(part.course, starter=None)), seed, sandbox_options)
+    attempted = [path for path in submission.files if not (starter and untouched(path, starter))]
+    named = [path for path in submission.files if part.file and is_named(path, part.file)]
+    if not attempted or (named and not set(named) & set(attempted)):
+        return unchecked("not-attempted", "The starter code is unchanged.")
+    paths = candidates(attempted, part, submission.resubmissions)
+    verdicts = {path: judge(submission, path, part, seed, sandbox_options) for path in paths}
+    decided = {
+        path: verdict
+        for path, verdict in verdicts.items()
+        if path == paths[0] or (verdict.verdict != "unchecked" and "wrong-algorithm" not in fault_ids(verdict))
+    }
+    return settle(decided, part)
+
+
+def judge(submission: Submission, path: Path, part: Part, seed: int, sandbox_options: dict[str, Any]) -> Verdict:
+    name = submission.name(path)
+    try:
+        verdict = check_file(
+            path,
+            algorithm=part.algorithm,
+            entry=part.entry,
+            allow=part.allow,
+            seed=seed,
+            course=part.course,
+            root=submission.root,
+            **sandbox_options,
+        )
+    except InputError as error:
+        reason = str(error).replace(str(path), name)
+        return Verdict(name, seed, [Subject(name, part.algorithm, "unchecked", reason, obstacle="unreadable")])
+    subjects = [unless_untouched(subject, path, part.course.starter) for subject in verdict.subjects]
+    return replace(verdict, path=name, subjects=subjects)
+
+
+def unless_untouched(subject: Subject, path: Path, starter: Path | None) -> Subject:
+    if subject.verdict == "pass" or not starter or not untouched(path, starter, subject.name):
+        return subject
+    reason = "This part of the starter code is unchanged."
+    return Subject(subject.name, subject.algorithm, "unchecked", reason, obstacle="not-attempted")
+
+
+def settle(verdicts: dict[Path, Verdict], part: Part) -> Result:
+    """One result from the files that hold the algorithm, likeliest first."""
+    passed = [path for path in verdicts if verdicts[path].verdict == "pass"]
+    failed = [path for path in verdicts if verdicts[path].verdict == "fail"]
+    first, *others = verdicts
+    if len({verdict.verdict for verdict in verdicts.values()}) == 1:
+        return result_of(verdicts[first], part)
+    if all(first.stem in modules_used(other) or other.stem in modules_used(first) for other in others):
+        return result_of(verdicts[(failed or passed)[0]], part)  # an agent and the loop that trains it: one program
+    listed = ", ".join(f"{verdict.path} ({verdict.verdict})" for verdict in verdicts.values())
+    return unchecked("several-versions", f"Several files hold this algorithm, and their verdicts differ: {listed}.")
+
+
+def fault_ids(verdict: Verdict) -> list[str]:
+    return list(dict.fromkeys(fault.id for subject in verdict.subjects for fault in subject.faults))
+
+
+def result_of(verdict: Verdict, part: Part) -> Result:
+    deciding = next((subject for subject in verdict.subjects if subject.verdict == verdict.verdict), None)
+    obstacle = (deciding.obstacle or "other") if deciding else "nothing-found"
+    quiet = replace(verdict, unconfined=[])  # said once for a whole run, not in each part
+    return Result(
+        verdict=verdict.verdict,
+        points=earned(verdict, part),
+        reason=deciding.reason if deciding else "No code for this algorithm was found.",
+        feedback=render(quiet, reveal=part.feedback),
+        explanation=render(quiet),
+        file=verdict.path,
+        obstacle=obstacle if verdict.verdict == "unchecked" else "",
+        faults=fault_ids(verdict),
+        details=verdict.to_json(),
+    )
+
+
+def earned(verdict: Verdict, part: Part) -> float | None:
+    if verdict.verdict != "fail":
+        return part.points if verdict.verdict == "pass" else None
+    checks = [check for subject in verdict.subjects for check in subject.checks]
+    held = {check.id for check in checks if check.status == "pass"} - {c.id for c in checks if c.status == "fail"}
+    return math.fsum(points for id, points in part.credit.items() if id in held)
+
+
+def without_code(submission: Submission) -> Result:
+    if submission.notes:
+        return unchecked("unreadable", " ".join(submission.notes[:3]))
+    assert submission.root
+    names = sorted(submission.name(path) for path in submission.root.rglob("*") if path.is_file())
+    if not names:
+        return unchecked("nothing-handed-in", "No file was handed in.")
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+    return unchecked("no-code", f"There is no .py or .ipynb file, only {', '.join(names[:5])}{more}.")
+
+
+def unchecked(obstacle: str, reason: str) -> Result:
+    return Result("unchecked", None, reason, reason, reason, obstacle=obstacle)
