@@ -83,13 +83,19 @@ def safe_policy(mdp: MDP) -> np.ndarray:
     Policy iteration only raises values, so from here it never settles for less than a loop's 0.
     """
     resting, ending = sustainable(mdp, unrewarded(mdp)), any_outcome(mdp, mdp.terminated)
-    rank = approach(mdp, mdp.available, (resting | ending).any(axis=1) | mdp.terminal)
-    if (stuck := rank == mdp.n_states).any():
+    policy = heading_for(mdp, np.where(resting.any(axis=1, keepdims=True), resting, ending))
+    if (stuck := (policy < 0) & ~mdp.terminal).any():
         raise _trapped(mdp, mdp.available & ~unrewarded(mdp) & stuck[:, None], "no policy ends the episode")
-    nearer = mdp.terminated | (rank[mdp.next_state] < rank[mdp.source])
+    return np.maximum(policy, 0)
+
+
+def heading_for(mdp: MDP, pairs: np.ndarray) -> np.ndarray:
+    """By state: one of `pairs` if it has one, or else the action likeliest to draw nearer to one, or else −1."""
+    there = pairs.any(axis=1)
+    rank = approach(mdp, mdp.available, there)
+    nearer = ~mdp.terminated & (rank[mdp.next_state] < rank[mdp.source])
     progress = mdp.sum_by_pair(np.where(nearer, mdp.probability, 0))
-    progress = np.where((ending.any(axis=1)[:, None] & ~ending), 0, progress)
-    return np.where(resting.any(axis=1), resting.argmax(axis=1), progress.argmax(axis=1))
+    return np.where(there, pairs.argmax(axis=1), np.where(rank < mdp.n_states, progress.argmax(axis=1), -1))
 
 
 def refuse_swinging_loops(mdp: MDP, tied: np.ndarray, negative: np.ndarray) -> None:

@@ -1,12 +1,16 @@
 """What every planner returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from .bellman import greedy_actions, greedy_policy, q_from_v, sup_norm
 from .mdp import MDP, ROUNDING
+from .numbers import to_json
 from .rules import Number
 
 
@@ -42,6 +46,29 @@ class Solution:
     @property
     def start_value(self) -> Number:
         return (self.mdp.start * self.values).sum()
+
+    def to_json(self) -> dict[str, Any]:
+        """By the names of states and actions. Exact values are strings, and a bound that is not known is null."""
+        mdp = self.mdp
+
+        def by_state(rows: Iterable[Any]) -> dict[str, Any]:
+            return dict(zip(mdp.states, rows, strict=True))
+
+        def listed(table: np.ndarray) -> list[Any]:
+            return (np.frompyfunc(to_json, 1, 1)(table) if mdp.exact else table + 0.0).tolist()
+
+        q = zip(listed(self.q), mdp.available.tolist(), strict=True)
+        policy = zip(mdp.states, self.policy.tolist(), mdp.terminal.tolist(), strict=True)
+        return {
+            "gamma": to_json(mdp.gamma),
+            "exact": mdp.exact,
+            "values": by_state(listed(self.values)),
+            "q": by_state(dict(compress(zip(mdp.actions, row, strict=True), offered)) for row, offered in q),
+            "optimal_actions": by_state(list(compress(mdp.actions, row)) for row in self.optimal.tolist()),
+            "optimal_policy": {state: mdp.actions[action] for state, action, terminal in policy if not terminal},
+            "start_value": to_json(self.start_value),
+            "error_bound": float(self.error_bound) if self.error_bound < np.inf else None,
+        }
 
 
 def rounding_error(mdp: MDP, values: np.ndarray, reward: Number = None) -> Number:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .bellman import Table, optimality_v, policy_v
+from . import episodic
+from .bellman import Table, greedy_policy, optimality_v, policy_v
 from .errors import InputError
 from .linear import DENSE
 from .mdp import MDP
@@ -17,12 +18,15 @@ from .solution import Solution, rounding_error
 __all__ = ["evaluate", "solve", "solve_epsilon_greedy", "solve_horizon"]
 
 COMPILE_FROM = 4000  # outcomes; smaller models are solved before numba could be imported
+MAX_EXACT_STATES = 3000
 
 
 def solve(mdp: MDP, tol: float = 1e-6) -> Solution:
     """V*, Q* and a policy that attains them: exactly for an exact MDP, and otherwise to within `tol`."""
     if not tol > 0:
         raise InputError(f"the tolerance must be above 0, not {tol}")
+    if mdp.exact and mdp.n_states > MAX_EXACT_STATES:
+        raise InputError(f"{mdp.n_states:,} states is past the limit of {MAX_EXACT_STATES:,} for solving in fractions")
     policy = None
     if not mdp.exact and mdp.gamma < 1 and (len(mdp.reward) >= COMPILE_FROM or mdp.n_states > DENSE):
         from .sweeps import modified_policy_iteration
@@ -30,12 +34,25 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Solution:
         if (swept := modified_policy_iteration(mdp, tol)).converged:
             return swept
         policy = swept.policy
+    elif mdp.n_states > LOOKAHEAD:
+        policy = _educated_guess(mdp)
     solution = policy_iteration(mdp, policy, lookahead=LOOKAHEAD if mdp.n_states > 8 else 0)
     if solution.error_bound <= tol:
         return solution
     message = f"floating point certifies these values only to {solution.error_bound:.2g}, not to {tol:g}"
     warnings.warn(message, RuntimeWarning, stacklevel=2)
     return replace(solution, converged=False)
+
+
+def _educated_guess(mdp: MDP) -> np.ndarray:
+    """A policy that heads for the end, or for the best reward, so that the news need not spread state by state."""
+    if mdp.gamma == 1:
+        goals, otherwise = episodic.any_outcome(mdp, mdp.terminated), episodic.safe_policy(mdp)
+    else:
+        goals = mdp.available & (mdp.expected_reward == mdp.expected_reward[mdp.available].max())
+        otherwise = greedy_policy(mdp, mdp.expected_reward)
+    heading = episodic.heading_for(mdp, goals)
+    return np.where(heading < 0, otherwise, heading)
 
 
 def solve_epsilon_greedy(mdp: MDP, epsilon: Number, tol: float = 1e-6) -> Solution:
@@ -59,8 +76,9 @@ def solve_epsilon_greedy(mdp: MDP, epsilon: Number, tol: float = 1e-6) -> Soluti
 
 def solve_horizon(mdp: MDP, horizon: int, policy: Table = None) -> Solution:
     """Values with `horizon` steps to go, by backward induction: the best ones, or those of a policy."""
-    if horizon < 1:
-        raise InputError(f"the horizon must be at least 1, not {horizon}")
+    longest = min(2000, 2 * 10**6 // len(mdp.reward)) if mdp.exact else min(10**6, 10**10 // len(mdp.reward))
+    if not 1 <= horizon <= longest:
+        raise InputError(f"for this model the horizon must be from 1 to {longest:,}, not {horizon:,}")
     following = values = mdp.zeros(mdp.n_states)
     bound = values[0]
     for _ in range(horizon):

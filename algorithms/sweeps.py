@@ -61,19 +61,23 @@ class _Sweeper:
         return self.high - self.low
 
     def synchronously(self, flat: float) -> bool:
-        """Whether d became flat. Gives up when a policy flattens it hardly faster than discounting alone would."""
+        """Whether d became flat. Gives up when sweeps flatten it hardly faster than discounting alone would."""
         spread = first = self.sweep(True)
+        history = [(spread, self.sweeps)]
         while spread > flat and self.sweeps < MAX_SWEEPS:
             # The nearer the end, the fewer actions change, so the longer a policy is worth following.
-            goal, before = max(0.9 * flat, spread * min(0.5, spread / first)), spread
-            for count in range(1, 21):
-                spread = self.sweep(False)
-                if spread <= goal:
-                    break
-                if count >= 4 and spread > before * self.mdp.gamma ** (1.2 * count):
+            goal = max(0.9 * flat, spread * min(0.5, spread / first))
+            while (spread := self.sweep(False)) > goal and self.sweeps < history[-1][1] + 20:
+                if self._stalled(spread, *history[-1]):
                     return False
             spread = self.sweep(True)
+            if spread > flat and len(history) >= 3 and self._stalled(spread, *history[-3]):
+                return False
+            history.append((spread, self.sweeps))
         return spread <= flat
+
+    def _stalled(self, spread: float, before: float, then: int) -> bool:
+        return self.sweeps - then >= 4 and spread > before * self.mdp.gamma ** (1.2 * (self.sweeps - then))
 
     def in_place(self, flat: float, rounds: int) -> None:
         """Sweep from the lower bound, so that values only rise, mostly in the direction in which they rise faster."""
