@@ -8,10 +8,13 @@ import tempfile
 import typer
 
 from ..algorithms.errors import InputError
+from .explain import explain
 from .grade import grade, gradescope, init
+from .report import report
 from .run import run
 from .schedule import schedule
 from .solve import solve
+from .verify import verify
 
 app = typer.Typer(
     help="Verify tabular reinforcement learning: the theory, its convergence, and your code.",
@@ -27,9 +30,12 @@ def commands() -> None:
     pass
 
 
+app.command()(verify)
+app.command()(explain)
 app.command()(solve)
 app.command()(run)
 app.command()(schedule)
+app.command()(report)
 app.command()(grade)
 app.command()(init)
 app.command()(gradescope)

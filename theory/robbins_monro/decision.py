@@ -56,6 +56,20 @@ def decide(source: str | float | Fraction | Schedule) -> Decision:
         deadline.reset(token)
 
 
+def power_law(schedule: Schedule) -> tuple[float, float] | None:
+    """(c, ω) if α is asymptotic to c/n^ω, in the visit count."""
+    if schedule.clocks != {"n"} or decide(schedule).robbins_monro is None:
+        return None
+    [first, *others] = [expansion for ways in classes(schedule.tree) for expansion in ways]
+    if others or not first.terms:
+        return None
+    scale, factor = first.terms[0]
+    powers = dict(scale.logarithm)
+    if powers.keys() != {1} or factor.interval.delta > 1e-9:
+        return None
+    return float(factor.interval.mid), -float(powers[1].interval.mid)
+
+
 def _compared(schedule: Schedule, notes: tuple[str, ...]) -> Decision:
     if len(schedule.clocks) > 1:
         raise Undecided("how its clocks advance together depends on the model and the behaviour")
