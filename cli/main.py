@@ -9,6 +9,7 @@ import typer
 
 from ..algorithms.errors import InputError
 from .explain import explain
+from .check import check
 from .grade import grade, gradescope, init
 from .report import report
 from .run import run
@@ -32,6 +33,7 @@ def commands() -> None:
 
 app.command()(verify)
 app.command()(explain)
+app.command()(check)
 app.command()(solve)
 app.command()(run)
 app.command()(schedule)

@@ -44,3 +44,4 @@ class Candidate:
     hint: str | None
     judge: Callable[[str | None], Subject]
     part: bool = False
+    is_a: Callable[[str], bool] = lambda algorithm: False  # a quick look, for choosing among those that claim nothing

@@ -1,0 +1,218 @@
+"""The requests about learners: what is in the file, and a recording of one way of driving it."""
+
+import ast
+import re
+from types import CodeType
+from typing import Any
+
+from ..listing import definitions, has_blank, is_template, listing, prose_around, prose_of, text_of
+from ..program import Program, Statement
+from ..roles import role_of
+from ..run import LOADING_WORK, Failure, Run
+from .binding import Supply
+from .harness import LOOPS, Harness
+from .recorder import Plan, Recorder
+from .scopes import parameters
+from .shapes import STEPS, Way, environments, reach, stores, subjects_in
+from .tables import is_table
+from .worlds import World
+
+TRAINING_WORK = 4_000_000  # lines: far more than any take needs
+MAX_WAYS = 40
+
+
+def outline(program: Program) -> dict[str, Any]:
+    with Run(program) as run:
+        failures = run.load()
+        own = definitions(run.namespace, program)
+        homemade = [name for name, value in run.namespace.items() if any(value is kind for kind in run.taps.classes)]
+        envs = [env.spec.id for env in run.made[:1] if getattr(env, "spec", None)] + homemade
+        subjects = []
+        for subject in subjects_in(own, run.taps.classes, program):
+            code = subject.pop("code")
+            ids = list(dict.fromkeys(environments(own, envs if subject["kind"] == "loop" else [], program.text)))
+            ids = ["FrozenLake-v1", *ids[:-1], "small"] if subject["kind"] != "loop" else ids
+            body = reach(text_of(code), own, program)
+            ways = [
+                way | {"env": id, "width": w} for id in ids for w in widths(body, subject) for way in subject["ways"]
+            ]
+            about = {
+                "prose": prose_of(code, program),
+                "template": is_template(code),
+                "plain": is_plain(code, body, program),
+            }
+            subjects.append(subject | about | {"ways": ways[:MAX_WAYS], "defined": defined(code, program)})
+        trains = [
+            index
+            for index, statement in enumerate(program.main.statements)
+            if not isinstance(statement.node, ast.FunctionDef | ast.ClassDef)
+            and STEPS.search(text := reach(ast.unparse(statement.node), own, program))
+            and stores(text)
+        ]
+    nodes = [node for cell in program.cells if cell.tree for node in ast.walk(cell.tree)]
+    return {
+        "subjects": subjects,
+        "trains": trains,
+        "runs": any(calls_something(statement.node) for statement in program.main.statements),
+        "prose": {index: prose_at(program.main.statements[index], program) for index in trains},
+        "envs": envs,
+        "free": program.main.free_names,
+        "bound": sorted({node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}),
+        "blanks": any(map(has_blank, nodes)),
+        "broken": any(cell.error for cell in program.cells),
+        "loops": [n for n, s in enumerate(program.main.statements) if isinstance(s.node, ast.For | ast.While)],
+        "compares_epsilon": re.search(
+            r"(?i)[<>].*(eps|ε|explor)|(eps|ε|explor)\w*\]? *[<>]|(binomial|choice|flip\w*)\(.*(eps|ε)", program.text
+        )
+        is not None,
+        "old_gym": re.search(r"(?m)^\s*(import|from) +gym\b|^import .*, *gym\b", program.text) is not None,
+        "failures": [failure and failure.to_json() for failure in failures],
+        "missing": sorted(set(run.importer.missing)),
+        "words": sorted(set(re.findall(r"[^\W\d]\w{2,40}", program.text))),
+    }
+
+
+def calls_something(node: ast.stmt) -> bool:
+    return not isinstance(node, ast.FunctionDef | ast.ClassDef) and any(
+        isinstance(part, ast.Call) for part in ast.walk(node)
+    )
+
+
+def prose_at(statement: Statement, program: Program) -> list[str]:
+    node = statement.node
+    return prose_around(statement.cell.filename, node.lineno, node.end_lineno or node.lineno, program)
+
+
+def is_plain(code: CodeType, body: str, program: Program) -> bool:
+    """Whether a function says that it takes a Gymnasium environment with numbered states, and otherwise only numbers."""
+    roles = {role_of(name) for name in parameters(code)} - {"self"}
+    known = {
+        "env",
+        "alpha",
+        "gamma",
+        "epsilon",
+        "epsilon-floor",
+        "lambda",
+        "episodes",
+        "max-steps",
+        "steps",
+        "seed",
+        "n",
+    }
+    return (
+        "env" in roles
+        and roles <= known
+        and "observation_space.n" in body
+        and not re.search(r"\bgym\b(?<!as gym)", program.text.partition("def ")[0])
+    )
+
+
+def defined(code: CodeType, program: Program) -> dict[str, Any]:
+    return program.place(code.co_filename, code.co_firstlineno) | {"function": code.co_qualname}
+
+
+def widths(body: str, subject: dict[str, Any]) -> list[int]:
+    """The dialect is read from how the code unpacks a step. An environment that spoke several would hide crashes."""
+    if subject["kind"] != "loop":
+        return [5]
+    unpacked = [
+        targets.count(",") + 1 for targets in re.findall(r"(?m)^\s*\(?([\w ,.]+?),?\)? *= *[\w.]+\.step\(", body)
+    ]
+    return [width for width in unpacked if width in (3, 4, 5)][:1] or [5, 4]
+
+
+def record(
+    program: Program,
+    way: Way,
+    world: str,
+    plan: dict[str, Any],
+    seed: int,
+    script: list[list[Any]],
+    pins: dict[str, float],
+    environment: Any = None,
+    with_listing: bool = False,
+) -> dict[str, Any]:
+    recorder = Recorder(program, World(world, script, seed, program.memory), Plan(**plan))
+    run = Run(program, recorder, seed=seed, pins=pins, width=way["width"], environment=environment, listener=recorder)
+    recorder.namespace = run.namespace
+    with run:
+        failures = run_file(run, recorder, way) if way["loop"] == "file" else run_definition(run, recorder, way)
+        recorder.leave()
+    return {
+        "takes": [
+            take.to_json() | {"called": [defined(code, program) for code in take.called]}
+            for take in recorder.takes.values()
+        ],
+        "failures": failures,
+        "knobs": run.knobs,
+        "accepted": recorder.accepted,
+        "leaned_on": sorted(set(run.importer.leaned_on)),
+        "probabilities": recorder.roots.get("probabilities", []),
+        "work": recorder.work,
+        "listing": listing(recorder.executed, program) if with_listing else [],
+    }
+
+
+def run_file(run: Run, recorder: Recorder, way: Way) -> list[dict[str, Any]]:
+    """The file as it is, up to the statement that trains."""
+    failures, last = [], way.get("statement")
+    for index, statement in enumerate(run.program.main.statements[: None if last is None else last + 1]):
+        recorder.statement = index
+        if index == last or index in way["trains"] and last is None:
+            failure = run.execute(statement, TRAINING_WORK if recorder.plan.context else LOADING_WORK * 3)
+        else:
+            failure = run.pass_through(statement, run.namespace)
+        if failure:
+            failures.append(failure.to_json() | {"statement": index, "interrupted": recorder.interrupted})
+    return failures
+
+
+def run_definition(run: Run, recorder: Recorder, way: Way) -> list[dict[str, Any]]:
+    """One function or class, called with arguments of our making."""
+    plan = recorder.plan
+    recorder.plan = Plan(0, context="")  # no loop has that context, so nothing is recorded while the file loads
+    for recorder.statement, statement in enumerate(run.program.main.statements):
+        run.pass_through(statement, run.namespace)
+    recorder.statement_begins()
+    recorder.statement, recorder.plan = -1, Plan(**vars(plan) | {"arguments": {}})
+
+    def drive() -> None:
+        supply = Supply(run, environment_for(run, way), way, plan.arguments)
+        try:
+            drive_with(supply, run, recorder.roots, way)
+        finally:
+            recorder.accepted = {role: ["<driver>"] for role in supply.given}
+
+    failure: Failure | None = run.attempt(drive, TRAINING_WORK)[1]
+    return [failure.to_json() | {"statement": -1, "interrupted": recorder.interrupted}] if failure else []
+
+
+def drive_with(supply: Supply, run: Run, roots: dict[str, Any], way: Way) -> None:
+    owner = supply.build(run.namespace[way["class"]]) if "class" in way else run.namespace
+    if "class" in way:
+        roots["agent"] = owner
+    if way["loop"] != "own":
+        LOOPS[way["loop"]](Harness(supply.env, supply, owner, way, roots))
+        return
+    function = getattr(owner, way["function"]) if "class" in way else owner[way["function"]]
+    arguments = supply.arguments(function, {})
+    roots["result"] = {}
+    while True:  # a function may play one episode a call
+        result = function(**arguments)
+        roots["result"] = next(filter(is_table, result if isinstance(result, tuple) else [result]), {})
+        if not ("class" in way or {"q", "v", "agent"} & set(supply.given)) or "episodes" in way:
+            return
+
+
+def environment_for(run: Run, way: Way) -> Any:
+    """A fresh environment, which also replaces any that the file keeps in a global."""
+    name = way["env"]
+    if name in run.namespace:
+        return Supply(run, None, way, {}).call(run.namespace[name])
+    own = [env for env in run.made if getattr(env.spec, "id", None) == name and way["loop"] == "own"]
+    options = {"desc": ["SF", "FG"]} if name == "small" else {}
+    env = own[0] if own else run.make("FrozenLake-v1" if name == "small" else name, way["width"], **options)
+    env.width = way["width"]
+    if way["loop"] == "own":
+        run.namespace.setdefault("env", env)
+    return env

@@ -1,0 +1,250 @@
+"""Reads off each function and class the ways in which it might be driven, likeliest first. A way is plain data."""
+
+import ast
+import inspect
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from ..listing import codes_of, is_template, node_of, text_of
+from ..program import Program
+from ..rewrite import name_of
+from ..roles import role_of, words
+from .binding import POLICY_FORMS, SPACE_FORMS, parameters_of, role_in
+
+Way = dict[str, Any]
+LETTERS = {"s": "state", "a": "action", "r": "reward", "S": "next-state", "A": "next-action", "d": "terminated"}
+TRANSITION = (*LETTERS.values(), "truncated")
+ORDERS = ("sarSAd", "sarSdA", "sarSd", "sarSA", "sardS", "saSrd", "sSraA", "sarS", "saSr", "srSd", "sSrd", "srS", "sSr")
+TABLE_FORMS = ("array", "rows", "pairs", "nested")
+STEPS = re.compile(r"\bstep\(")
+CHOOSES = re.compile(r"act|choose|select|pick|greedy|policy|decide|behav|explor|eleg|escolh|chois|wahl|valaszt|sample")
+EXPLOITS = re.compile(r"best|optimal|from_q|get_policy|update|prob|legal|valid|max|decay|test|eval")
+NEW_EPISODE = re.compile(r"(?:reset|clear|init|new|start|begin|end|on)_\w*(?:trace|elig|episod)\w*|reset|episode_\w+")
+
+
+def reach(text: str, own: dict[str, Any], program: Program) -> str:
+    """Some code, with that of every function of the project that it may call."""
+    if "functions" not in program.memory:
+        trees = [cell.tree for module in program.modules.values() for cell in module.cells if cell.tree]
+        nodes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+        found = program.memory["functions"] = {}
+        for node in nodes:
+            found[node.name] = found.get(node.name, "") + "\n" + "\n".join(map(ast.unparse, node.body))
+    bodies = {name: text_of(codes_of(value)[0]) for name, value in own.items() if inspect.isfunction(value)}
+    bodies |= program.memory["functions"]
+    pending, texts = [text], []
+    while pending:
+        texts.append(pending.pop())
+        pending += [bodies.pop(name) for name in set(re.findall(r"(\w+)\(", texts[-1])) if name in bodies]
+    return "\n".join(texts)
+
+
+def stores(text: str) -> bool:
+    return re.search(r"\] *[-+*]?= *[^= ]|\b\w*[QqVv]\w* *[-+]= ", text) is not None
+
+
+def methods_of(kind: type, program: Program) -> dict[str, Any]:
+    found = {name: inspect.getattr_static(kind, name) for name in dir(kind) if not name.startswith("__")}
+    return {
+        name: inspect.unwrap(method)
+        for name, method in found.items()
+        if inspect.isfunction(method) and inspect.unwrap(method).__code__.co_filename in program.files
+    }
+
+
+def transition_roles(function: Any) -> Iterator[tuple[dict[str, str], bool]]:
+    """Ways to give a function one transition, and whether each is a guess. Of two states the second is the next."""
+    slots: dict[str, str | None] = {}
+    for parameter in parameters_of(function):
+        role = role_in(function, parameter)
+        if role in ("state", "action") and role in slots.values():
+            role = f"next-{role}"
+        if role in TRANSITION or (role is None and parameter.default is parameter.empty):
+            slots[parameter.name] = role
+    known = {name: role for name, role in slots.items() if role}
+    if len(known) == len(slots):
+        if {"state", "reward", "next-state"} <= set(known.values()):
+            yield known, False
+        return
+    names = [name for name, role in slots.items() if role != "truncated"]
+    for order in ORDERS:
+        for start in range(len(names) - len(order) + 1):
+            guess = {name: LETTERS[letter] for name, letter in zip(names[start:], order, strict=False)}
+            if all(guess.get(name, "truncated") == role for name, role in known.items()):
+                yield known | guess, True
+
+
+def episode_roles(function: Any) -> tuple[dict[str, str], list[str]] | None:
+    """The parameters that take whole episodes, and the fields of a step as the code unpacks them."""
+    plural = {
+        p.name: role_of(re.sub(r"(es|s|_list|_hist\w*)$", "", p.name)) or role_of(p.name[:-1])
+        for p in parameters_of(function)
+    }
+    if {"state", "reward"} <= set(plural.values()) and all(role_of(name) != "reward" for name in plural):
+        return {name: f"{role}s" for name, role in plural.items() if role in ("state", "action", "reward")}, []
+    name = next((name for name in plural if re.search(r"^(episod|traject|transitions|rollout)", words(name))), None)
+    for node in ast.walk(node_of(function.__code__) or ast.Pass()):
+        if name and isinstance(node, ast.Tuple) and isinstance(node.ctx, ast.Store):
+            fields = [role_of(name_of(part)) for part in node.elts]
+            if "reward" in fields and len(fields) > 1:
+                usual = ["state", "action"] if fields.index("reward") == 2 else ["state"]
+                fields = [role or (usual + ["reward"] * 9)[i] for i, role in enumerate(fields)]
+                if set(fields) <= set(TRANSITION) - {"next-action"}:
+                    many = re.match(r"episodes|trajectories|rollouts", words(name))
+                    return {name: "episodes" if many else "episode"}, [str(role) for role in fields]
+    return None
+
+
+def update_ways(name: str, function: Any, body: str) -> Iterator[Way]:
+    pure = not stores(body)
+    if pure and (re.search(r"error|delta|target|return", words(name)) or not re.search(r"return\b", body)):
+        return
+    for roles, guessed in transition_roles(function):
+        rank = 2 if "action" in roles.values() else 1
+        yield {"loop": "transitions", "update": name, "roles": roles, "guessed": guessed, "pure": pure, "rank": rank}
+    if not pure and (found := episode_roles(function)):
+        yield {"loop": "episodes", "update": name, "roles": found[0], "fields": found[1]}
+
+
+def choice_ways(name: str, function: Any) -> Iterator[Way]:
+    roles = {p.name: role_in(function, p) for p in parameters_of(function) if p.default is p.empty}
+    table = next((name for name, role in roles.items() if role in ("q", "v", None)), None)
+    states = {name: "state" for name, role in roles.items() if role == "state"}
+    for form in ("q",) if states else ("row", "q"):
+        yield {"loop": "choices", "act": name, "roles": states | ({table: form} if table else {})}
+
+
+def chooser(methods: dict[str, Any], own: dict[str, Any], program: Program) -> str | None:
+    """The method that picks an action: the outermost one that takes a state, returns, and is not for testing."""
+    bodies = {name: text_of(method.__code__) for name, method in methods.items()}
+    fitting = [
+        name
+        for name, method in methods.items()
+        if (roles := [role_in(method, p) for p in parameters_of(method) if p.default is p.empty])
+        and ("state" in roles or roles == [None])
+        and not {"action", "reward", "next-state"} & set(roles)
+        and "return" in bodies[name]
+        and not EXPLOITS.search(words(name))
+        and re.search(r"rand|choice|sample|flipCoin|argmax|rng", reach(bodies[name], own, program))
+    ]
+    outermost = [
+        name for name in fitting if not any(f".{name}(" in bodies[other] for other in fitting if other != name)
+    ]
+
+    def rank(name: str) -> tuple[bool, bool]:
+        return not re.search(r"(?i)eps|explor|ε|temp|tau", reach(bodies[name], own, program)), not CHOOSES.search(
+            words(name)
+        )
+
+    return min(outermost, key=rank, default=None)
+
+
+def agent_ways(kind: type, own: dict[str, Any], program: Program) -> Iterator[Way]:
+    methods = methods_of(kind, program)
+    bodies = {name: text_of(method.__code__).partition(":\n")[2] for name, method in methods.items()}
+    if "agent_step" in methods:
+        roles = dict(
+            zip([p.name for p in parameters_of(methods["agent_step"])], ["reward", "next-state"], strict=False)
+        )
+        yield {"loop": "memory", "update": "agent_step", "start": "agent_start", "end": "agent_end", "roles": roles}
+        return
+    act = chooser(methods, own, program)
+    hooks = [name for name in methods if NEW_EPISODE.fullmatch(words(name)) and not parameters_of(methods[name])]
+    hooks = [name for name in hooks if not re.search(r"(?i)self\._?(q|v|q_?table|q_?values|values)\b *=", bodies[name])]
+    learning = [name for name in methods if stores(reach(bodies[name], own, program))]
+    called = {name for name in learning if any(f".{name}(" in bodies[other] for other in learning if other != name)}
+    for name in sorted(learning, key=lambda name: name in called):
+        for way in update_ways(name, methods[name], reach(bodies[name], own, program)):
+            yield from [way | {"act": act, "hooks": hooks}] + [way | {"hooks": hooks}] * bool(act)
+        roles = {p.name: role_of(p.name) for p in parameters_of(methods[name])}
+        start = next((n for n in methods if re.match("reset|start|begin|first", n) and parameters_of(methods[n])), None)
+        if start and "reward" in roles.values() and "action" not in roles.values():
+            roles = {
+                name: "next-state" if role == "state" else role for name, role in roles.items() if role in TRANSITION
+            }
+            yield {"loop": "memory", "update": name, "start": start, "roles": roles}
+
+
+def with_forms(way: Way, subjects: list[Any], text: str) -> Iterator[Way]:
+    """One way for each form of the arguments whose names leave that open."""
+    roles = {role_in(subject, p) for subject in subjects for p in parameters_of(subject) if p.default is p.empty}
+    roles |= {"policy"} if "config" in roles and "policy" in text and way["loop"] == "memory" else set()
+    policies = ("matrix", "vector") if way["loop"] == "memory" else POLICY_FORMS
+    tables = TABLE_FORMS[2:] + TABLE_FORMS[:2] if re.search(r"\.(get|values|items|setdefault)\(", text) else TABLE_FORMS
+    options = {
+        "policy": policies if "policy" in roles else (None,),
+        "space": SPACE_FORMS if roles & {"state-space", "action-space"} else (None,),
+        "table": tables if roles & {"q", "v"} or way["loop"] == "choices" else (None,),
+    }
+    for chosen in product(*options.values()):
+        yield way | {name: form for name, form in zip(options, chosen, strict=True) if form}
+
+
+def environments(own: dict[str, Any], envs: list[str], text: str) -> list[str]:
+    """The environments to try: the file's own, then those whose sizes it may have built in."""
+    hints = {
+        "Taxi-v4": r"(?i)taxi|\b500\b *, *6",
+        "CliffWalking-v1": r"(?i)cliff|\b48\b",
+        "Blackjack-v1": r"(?i)blackjack|usable|dealer",
+    }
+    return [*envs, *[id for id, hint in hints.items() if re.search(hint, text)], "FrozenLake-v1"]
+
+
+def subjects_in(own: dict[str, Any], env_classes: list[type], program: Program) -> Iterator[dict[str, Any]]:
+    """Each piece of code that may learn or choose, with its ways."""
+    agents = [name for name, kind in own.items() if isinstance(kind, type) and any(agent_ways(kind, own, program))]
+    for name, value in own.items():
+        if value in env_classes:
+            continue
+        functions = methods_of(value, program) if isinstance(value, type) else {name: inspect.unwrap(value)}
+        holder = {"class": name} if isinstance(value, type) else {}
+        constructor = [value] if holder else []
+        for method, function in functions.items():
+            body = reach(text_of(function.__code__).partition(":\n")[2], own, program)
+            label = f"{name}.{method}" if holder else name
+            takes = [role_in(function, p) for p in parameters_of(function)]
+            if STEPS.search(body) and (stores(body) or "agent" in takes) and "reward" not in takes:
+                for agent in agents if "agent" in takes else [None]:
+                    way = holder | {"loop": "own", "function": method, "agent": agent}
+                    ways = list(
+                        with_forms(
+                            way,
+                            [function, *constructor, *[own[agent]] * bool(agent)]
+                            if agent
+                            else [function, *constructor],
+                            body,
+                        )
+                    )
+                    yield {
+                        "name": f"{label}({agent})" if agent else label,
+                        "code": function.__code__,
+                        "ways": ways,
+                        "kind": "loop",
+                    }
+            elif not holder and (found := list(update_ways(name, function, body))):
+                ways = [form for way in found for form in with_forms(way, [function], body)]
+                yield {"name": name, "code": function.__code__, "ways": ways, "kind": "update"}
+            elif not STEPS.search(body) and re.search(r"(?i)eps|explor|ε", body) and re.search(r"return\b", body):
+                if re.search(r"(?i)max|argmin|argsort", body) and not set(takes) & {"reward", "action"}:
+                    ways = [
+                        f
+                        for way in choice_ways(method, function)
+                        for f in with_forms(holder | way, [function, *constructor], body)
+                    ]
+                    yield {"name": label, "code": function.__code__, "ways": ways, "kind": "choice"}
+            elif is_template(function.__code__):
+                yield {"name": label, "code": function.__code__, "ways": [], "kind": "template"}
+        if name in agents:
+            text = "\n".join(text_of(function.__code__) for function in functions.values())
+            ways = [
+                form
+                for way in agent_ways(value, own, program)
+                for form in with_forms(
+                    holder | way,
+                    [value, *[functions[n] for n in ("agent_init", way["update"]) if n in functions]],
+                    text,
+                )
+            ]
+            yield {"name": name, "code": functions[ways[0]["update"]].__code__, "ways": ways, "kind": "agent"}

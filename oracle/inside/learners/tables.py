@@ -1,0 +1,111 @@
+"""Tables in any container, reduced to cells: a key of plain values, and a number."""
+
+import enum
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+MAX_CELLS = 500_000
+NUMBERS = (float, int, np.floating, np.integer)
+Cells = list[tuple[tuple[Any, ...], float]]
+
+
+def plain(value: Any) -> tuple[Any, ...]:
+    """A state, an action or a key as a flat tuple, so that Q[(x, y)][a] and Q[x, y, a] name the same cell."""
+    if type(value) in (int, str) or value is None:
+        return (value,)
+    if isinstance(value, enum.Enum):
+        return plain(value.value)
+    if isinstance(value, (*NUMBERS, np.bool_)):
+        return (int(value) if float(value).is_integer() else float(value),)
+    if isinstance(value, np.ndarray):
+        return plain(value.tolist())
+    if isinstance(value, tuple | list):
+        return tuple(part for item in value for part in plain(item))
+    if isinstance(value, dict):
+        return plain(list(value.values()))
+    if type(value).__repr__ is object.__repr__ and hasattr(value, "__dict__"):
+        return plain([item for item in vars(value).values() if isinstance(item, (*NUMBERS, str, tuple))])
+    return (str(value),)
+
+
+def is_frame(value: Any) -> bool:
+    return type(value).__name__ in ("DataFrame", "Series")
+
+
+def is_table(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "fiu" and 1 < value.size <= MAX_CELLS
+    if isinstance(value, list):
+        return 1 < len(value) <= MAX_CELLS and isinstance(value[0], (*NUMBERS, list, dict, np.ndarray))
+    return isinstance(value, dict) or is_frame(value)
+
+
+def rows_of(table: Any) -> Iterable[Any]:
+    return table.values() if isinstance(table, dict) else table if isinstance(table, list) else ()
+
+
+def changes(live: Any, mirror: Any, key: tuple[Any, ...], found: Cells) -> Any:
+    """Add to `found` the cells in which `live` may differ from its `mirror`, and return the mirror brought up to date."""
+    if isinstance(live, NUMBERS):
+        if not isinstance(mirror, NUMBERS) or live != mirror:
+            found.append((key, float(live)))
+        return live
+    if isinstance(live, np.ndarray):
+        return array_changes(live, mirror, key, found) if live.dtype.kind in "fiu" else None
+    if is_frame(live):
+        values = live.to_numpy().tolist()
+        if live.ndim == 2:
+            columns = list(live.columns)
+            values = [dict(zip(columns, row, strict=True)) for row in values]
+        live = dict(zip(live.index, values, strict=True))
+    if not isinstance(live, dict | list):
+        return live if isinstance(live, tuple) else None
+    if unchanged(live, mirror):
+        return mirror
+    if isinstance(live, list):
+        old = mirror if isinstance(mirror, list) and len(mirror) == len(live) else [None] * len(live)
+        return [changes(item, old[i], (*key, i), found) for i, item in enumerate(live)]
+    known = mirror if isinstance(mirror, dict) else {}
+    for name, item in live.items():
+        if name not in known or not unchanged(item, known[name]):
+            known[name] = changes(item, known.get(name), key + plain(name), found)
+    return known
+
+
+def unchanged(live: Any, mirror: Any) -> bool:
+    """A quick test that may say no wrongly, but never yes."""
+    if isinstance(live, np.ndarray):
+        return live.tobytes() == mirror
+    try:
+        if isinstance(next(iter(rows_of(live)), None), np.ndarray):
+            return list(map(np.ndarray.tobytes, rows_of(live))) == list(rows_of(mirror))
+        return bool(live == mirror)
+    except (ValueError, TypeError):
+        return False
+
+
+def array_changes(live: np.ndarray, mirror: Any, key: tuple[Any, ...], found: Cells) -> bytes:
+    data = live.tobytes()
+    if data != mirror and live.ndim:
+        comparable = isinstance(mirror, bytes) and len(mirror) == len(data)
+        differs = np.frombuffer(mirror, live.dtype).reshape(live.shape) != live if comparable else np.ones(live.shape)
+        at = np.nonzero(differs)
+        keys = zip(*(axis.tolist() for axis in at), strict=True)
+        found += [(key + index, float(value)) for index, value in zip(keys, live[at].tolist(), strict=True)]
+    return data
+
+
+def describe(table: Any) -> dict[str, Any]:
+    """How a table stores its numbers, and whether two of its rows are one object."""
+    shared, leaf = False, table
+    while rows := [row for row in rows_of(leaf) if isinstance(row, list | dict | np.ndarray)]:
+        shared |= len(set(map(id, rows))) < len(rows)
+        leaf = rows[0]
+    sample = (
+        leaf.to_numpy() if is_frame(leaf) else leaf if isinstance(leaf, np.ndarray) else next(iter(rows_of(leaf)), 0)
+    )
+    dtype = getattr(sample, "dtype", np.dtype(float))
+    roundoff = float(np.finfo(dtype).eps) / 2 if dtype.kind == "f" else 2.0**-53
+    return {"shared": shared, "integer": dtype.kind in "iu", "roundoff": roundoff}

@@ -1,0 +1,1 @@
+"""Judges code that learns from samples."""

@@ -1,0 +1,100 @@
+"""Runs the action-choice check on one learner."""
+
+import re
+from dataclasses import dataclass
+
+from ..session import Message
+from ..verdict import Check
+from . import choice
+from .choice import HIGH, LOW, Accusation, Pick
+from .recording import Recording
+from .trial import MIXED, POSITIVE, Shot, Trial, evidence_from, script
+
+STEPS = 300
+UNPINNED_STEPS = 2500  # at ε = 0.1, enough to see that one of six actions is never explored
+RESTRICTED = re.compile(r"(?i)mask|legal|valid|possible|available|allowed|feasible|neighbo")
+OTHER_POLICY = re.compile(r"(?i)softmax|boltzmann|ucb|gumbel|bonus|noise")
+
+
+@dataclass
+class Behaviour:
+    trial: Trial
+    pins: dict[str, float]
+    outline: Message
+    learning: bool = True
+
+    def run(self, epsilon: float, rewards: tuple[int, ...], steps: int = STEPS) -> tuple[Shot, Recording | None]:
+        pins = self.pins | {"epsilon": epsilon, "epsilon-floor": epsilon}
+        moves = script(self.trial.session.seed, rewards, steps, ending=0.08)
+        shot = self.trial.shoot("probe", steps, pins, moves, seed=7, arguments={"epsilon": epsilon})
+        evidence = evidence_from([shot], self.trial.layout) if self.trial.layout else []
+        return shot, evidence[0].recordings[0] if evidence else None
+
+    def picks(self, recording: Recording | None) -> list[Pick]:
+        return choice.picks(recording, self.learning) if recording else []
+
+    def mentions(self, pattern: re.Pattern[str]) -> bool:
+        return any(map(pattern.search, self.outline["words"]))
+
+    def check(self) -> tuple[Check, Accusation | None]:
+        (shot, low), (high_shot, high) = self.run(LOW, MIXED), self.run(HIGH, MIXED)
+        lows, highs = self.picks(low), self.picks(high)
+        if not low or not high or len(lows) + len(highs) < 40:
+            return Check("action-choice", "skipped", detail="too few choices were between unequal values"), None
+        pinned = "epsilon" in shot.effective
+        responds = [step.action for step in low.steps] != [step.action for step in high.steps]
+        found = None
+        if vectors := high_shot.reply["probabilities"]:
+            found = None if self.learning else choice.bad_probabilities(high, vectors, HIGH)
+        if pinned and responds:
+            found = choice.too_random(lows, highs, low.double, self.may_mean_greed(shot)) or found
+        elif pinned:
+            found = self.unused_epsilon(lows)
+        found = found or choice.prefers_worst(lows) or self.unexplored(highs, responds) or self.ties()
+        detail = "" if pinned and responds else "ε could not be set, so only what does not depend on it was tested"
+        return Check("action-choice", "fail" if found else "pass", len(lows) + len(highs), detail), found
+
+    def may_mean_greed(self, shot: Shot) -> bool:
+        """Some courses call the chance of exploiting ε. Such an ε is above ½, and does not fall."""
+        own = shot.reply["knobs"].get("epsilon", [])
+        steps = shot.take["steps"] if shot.take else []
+        if any("greediness" in step["early"] for step in steps[:1]) or (
+            own and self.mentions(re.compile("(?i)^e_?greedy$")) and min(own) > 0.5
+        ):
+            return True
+        if not own or min(own) <= 0.5:
+            return False
+        unpinned = self.trial.shoot("probe", STEPS, {}, script(0, MIXED, STEPS, ending=0.5)).take
+        held = [step["early"].get("epsilon", []) for step in unpinned["steps"]] if unpinned else [[]]
+        return (
+            not (held[0] and held[-1] and min(held[-1]) < min(held[0])) and "epsilon-floor" not in shot.reply["knobs"]
+        )
+
+    def unused_epsilon(self, lows: list[Pick]) -> Accusation | None:
+        """The very same actions at both values of ε, though the code holds the one that it was given."""
+        holds = bool(lows) and all(pick.step.settings.get("epsilon") == [LOW] for pick in lows)
+        explored = sum(pick.explores for pick in lows)
+        if not holds or self.mentions(OTHER_POLICY) or (explored and self.outline["compares_epsilon"]):
+            return None
+        if explored and not self.trial.way.get("class") and self.trial.way["loop"] == "file":
+            return None  # a random walk in a script, whose ε may be for another part
+        what = "takes the very same actions" if explored else "never explores"
+        return Accusation(
+            "parameter-ignored",
+            f"ε is not used: it {what} with ε = {LOW} and with ε = {HIGH}",
+            (r"^if .*rand", "argmax|rand"),
+        )
+
+    def unexplored(self, highs: list[Pick], responds: bool) -> Accusation | None:
+        if self.mentions(OTHER_POLICY) or (self.mentions(RESTRICTED) and self.trial.way["loop"] in ("file", "own")):
+            return None
+        if not highs or {pick.step.action for pick in highs if pick.explores} >= set(highs[0].rows[0]):
+            return None
+        if not any(pick.explores for pick in highs):
+            return None
+        return choice.never_explored(self.picks(self.run(HIGH, POSITIVE, 2 * STEPS if responds else UNPINNED_STEPS)[1]))
+
+    def ties(self) -> Accusation | None:
+        rule = self.trial.session.course.ties
+        recording = None if rule == "any" else self.run(LOW, (0,))[1]
+        return recording and choice.breaks_ties(recording, rule)

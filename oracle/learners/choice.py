@@ -1,0 +1,241 @@
+"""Checks how actions are chosen, given the watched table.
+
+Each accusation needs a count that right code would reach with probability under LEVEL, and a wrong policy that explains
+the actions. Runs have a fixed length and are never searched over, so for a file with up to 20 learners, at five tests
+each, the chance of a false alarm is under 1e-6.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from .layout import Key
+from .recording import Recording, Step, Table, Unknown
+
+LEVEL = 1e-8
+LOW, HIGH = 0.05, 0.95
+EXPLAINED = 0.85  # of the steps, at an ε of 0.05
+RANDOM = r"rand|sample\(|choice"
+
+
+@dataclass(frozen=True)
+class Accusation:
+    id: str
+    message: str
+    cues: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pick:
+    """`rows` are the state's values in each table that the action may have been chosen from."""
+
+    step: Step
+    previous: Step | None
+    start: Step
+    rows: list[dict[Key, float]]
+
+    def among(self, extreme: Callable[..., float]) -> set[Key]:
+        return {action for row in self.rows for action in extremes(row, extreme, self.step.tolerance)}
+
+    @property
+    def greedy(self) -> set[Key]:
+        return self.among(max)
+
+    @property
+    def explores(self) -> bool:
+        return self.step.action not in self.greedy
+
+
+def extremes(row: dict[Key, float], extreme: Callable[..., float], tolerance: float) -> set[Key]:
+    top = extreme(row.values())
+    return {action for action, value in row.items() if abs(value - top) <= tolerance}
+
+
+def rows_in(table: Table, state: Key | None, double: bool) -> list[dict[Key, float]]:
+    if not double:
+        return [table.row(state)]
+    first, second = table.row(state), table.row(state, 1)
+    return [{action: value + second.get(action, 0.0) for action, value in first.items()}]
+
+
+def picks(recording: Recording, learning: bool = True) -> list[Pick]:
+    """The choices at which some action was not greedy. SARSA chooses before the last update, Q-learning after it."""
+    found, previous = [], None
+    for episode in recording.learning_episodes if learning else recording.episodes:
+        for step in episode:
+            tables = [step.before, *([previous.before] if previous else [])]
+            with suppress(Unknown):
+                rows = [row for table in tables for row in rows_in(table, step.state, recording.double)]
+                pick = Pick(step, None if step.first else previous, episode[0], rows)
+                if step.action in rows[0] and len(pick.greedy) < len(rows[0]):
+                    found.append(pick)
+            previous = step
+    return found
+
+
+def tail(successes: int, trials: int, chance: float) -> float:
+    """P(Binomial(trials, chance) ≥ successes)."""
+    if chance <= 0 or chance >= 1:
+        return float(successes <= (trials if chance >= 1 else 0))
+    log_whole = math.lgamma(trials + 1)
+    return sum(
+        math.exp(
+            log_whole
+            - math.lgamma(k + 1)
+            - math.lgamma(trials - k + 1)
+            + k * math.log(chance)
+            + (trials - k) * math.log1p(-chance)
+        )
+        for k in range(successes, trials + 1)
+    )
+
+
+def prefers_worst(choices: list[Pick]) -> Accusation | None:
+    """Under any sound policy, the worst action is no likelier than the best."""
+    clear = [(p, p.among(min)) for p in choices if len(p.greedy) == 1 and len(p.among(min)) == 1]
+    worst = sum(pick.step.action in least and pick.explores for pick, least in clear)
+    best = sum(not pick.explores for pick, _ in clear)
+    if tail(worst, worst + best, 0.5) >= LEVEL:
+        return None
+    return Accusation(
+        "not-greedy",
+        f"it prefers the worst action: it took that {worst} times and the best {best}",
+        (r"argmin|\bmin\(", "argmax|max"),
+    )
+
+
+def wrong_policies(choices: list[Pick], double: bool) -> Iterator[Accusation]:
+    """The wrong ways of exploiting that explain nearly all the choices."""
+
+    def greedy_in(state: Callable[[Pick], Key | None]) -> Callable[[Pick], bool]:
+        def holds(pick: Pick) -> bool:
+            tables = [pick.step.before, *([pick.previous.before] if pick.previous else [])]
+            with suppress(Unknown):
+                rows = [row for table in tables for row in rows_in(table, state(pick), double)]
+                return any(pick.step.action in extremes(row, max, pick.step.tolerance) for row in rows)
+            return True
+
+        return holds
+
+    usual = Counter(pick.step.action for pick in choices).most_common(1)[0][0]
+    select = (r"argmax|\bmax\(.*key", r"\bmax\b")
+    call = (r"=.*(greedy|choose|select|polic|pick|act)\w*\(",)
+    wrong: list[tuple[str, str, tuple[str, ...], Callable[[Pick], bool]]] = [
+        (
+            "not-greedy",
+            "it exploits by the least value",
+            (r"argmin|\bmin\(", *select),
+            lambda p: p.step.action in p.among(min),
+        ),
+        ("not-greedy", "it exploits by the same action whatever the values", select, lambda p: p.step.action == usual),
+        (
+            "state-not-advanced",
+            "the episode's first action is taken again and again",
+            call,
+            lambda p: p.step.action == p.start.action,
+        ),
+        (
+            "not-greedy",
+            "it exploits by the values of the previous state",
+            call + select,
+            greedy_in(lambda p: (p.previous or p.step).state),
+        ),
+        (
+            "not-greedy",
+            "it exploits by the values of the episode's first state",
+            call + select,
+            greedy_in(lambda p: p.start.state),
+        ),
+        (
+            "max-starts-at-zero",
+            "its search for the best action starts at 0, so it fails where all values are negative",
+            (r"^\w+ *= *0(\.0*)?$",),
+            lambda p: not p.explores or max(p.rows[0].values()) <= 0,
+        ),
+    ]
+    for id, message, cues, holds in wrong:
+        if sum(map(holds, choices)) >= EXPLAINED * len(choices):
+            yield Accusation(id, message, cues)
+
+
+def epsilon_bound(choices: list[Pick]) -> float:
+    """The largest ε that the code held. The smallest of its names counts, since others may belong to other code."""
+    return max([LOW, *(min(pick.step.settings.get("epsilon") or [1.0]) for pick in choices)])
+
+
+def too_random(low: list[Pick], high: list[Pick], double: bool, may_mean_greed: bool) -> Accusation | None:
+    """With ε low, an ε-greedy policy leaves the greedy actions with probability at most ε."""
+    explored = sum(pick.explores for pick in low)
+    if not low or tail(explored, len(low), epsilon_bound(low)) >= LEVEL:
+        return None
+    seen = f"with ε = {LOW} it left the greedy action on {explored} of {len(low)} steps"
+    at_high = sum(pick.explores for pick in high)
+    if len(high) >= 40 and at_high <= (1 - EXPLAINED) * len(high):
+        message = f"it explores with probability 1−ε: {seen}, and with ε = {HIGH} on {at_high} of {len(high)}"
+        return (
+            None
+            if may_mean_greed
+            else Accusation(
+                "epsilon-inverted", message, (r"[<>].*(eps|ε|explor)|(eps|ε|explor).*[<>]", rf"^if .*({RANDOM})")
+            )
+        )
+    found = next(wrong_policies(low, double), None)
+    return found and Accusation(found.id, f"{found.message}: {seen}", found.cues)
+
+
+def never_explored(choices: list[Pick]) -> Accusation | None:
+    """Exploring uniformly, each departure from the greedy action takes a given other one with probability ≥ 1/|A|."""
+    actions = list(choices[0].rows[0]) if choices else []
+    for action in actions:
+        open_to = [pick for pick in choices if action in pick.rows[0] and action not in pick.greedy]
+        if any(pick.step.action == action for pick in open_to):
+            continue
+        chances = sum(pick.explores for pick in open_to)
+        chance = (1 - 1 / len(actions)) ** chances
+        if len(actions) == 2 and sum(pick.explores for pick in choices) >= 10:  # it explores, but only one way
+            epsilons = [min(pick.step.settings.get("epsilon") or [0.0]) for pick in open_to]
+            chance, chances = math.prod(1 - min(epsilon, 1) / 2 for epsilon in epsilons), len(open_to)
+        if chance * len(actions) < LEVEL:
+            name = ", ".join(map(str, action))
+            cues = (r"randint|integers|randrange|choice\(", r"sample\(|rand")
+            return Accusation(
+                "action-never-explored", f"exploration never picks action {name}, in {chances} chances", cues
+            )
+    return None
+
+
+def breaks_ties(recording: Recording, rule: str) -> Accusation | None:
+    """For a course that demands random or first ties. The recording has ε low and a table full of ties."""
+    tied = [
+        (step.action, best)
+        for step in recording.steps
+        if step.state and step.before.blank is not None
+        if len(best := sorted(extremes(rows_in(step.before, step.state, recording.double)[0], max, 0.0))) > 1
+    ]
+    first, last = (sum(action == best[at] for action, best in tied) for at in (0, -1))
+    if rule == "random" and 2 * tail(max(first, last), len(tied), 0.5) < LEVEL:
+        message = f"the assignment asks for random ties, but it took the same one of the tied actions {max(first, last)} times in {len(tied)}"
+    elif rule == "first" and tail(len(tied) - first, len(tied), LOW) < LEVEL:
+        message = f"the assignment asks for the first of tied actions, but it took another {len(tied) - first} times in {len(tied)}"
+    else:
+        return None
+    return Accusation("course-convention", message, ("argmax|choice|max",))
+
+
+def bad_probabilities(recording: Recording, vectors: list[list[float]], epsilon: float) -> Accusation | None:
+    """For code that gives the policy as a vector. Exploration may be over all actions or over the others."""
+    for step, vector in zip(recording.steps, vectors, strict=False):
+        row = step.before.row(step.state)
+        greedy = extremes(row, max, 0.0)
+        others = [chance for action, chance in zip(row, vector, strict=False) if action not in greedy]
+        shares = (epsilon / len(row), epsilon / (len(row) - 1), epsilon / max(1, len(others)))
+        even = any(all(math.isclose(chance, share, abs_tol=1e-6) for chance in others) for share in shares)
+        if not (even and math.isclose(sum(vector), 1, abs_tol=1e-6)):  # a float32 is good to 1e-7
+            values, chances = (", ".join(f"{number:.3g}" for number in numbers) for numbers in (row.values(), vector))
+            message = (
+                f"with ε = {epsilon} and values ({values}) it gives ({chances}), which add up to {sum(vector):.3g}"
+            )
+            return Accusation("wrong-probabilities", message, (r"1(\.0)? *- *\S*(eps|ε)", "eps|ε"))
+    return None

@@ -1,0 +1,211 @@
+"""Which account of some recordings is true: the reference, another algorithm, a fault from the catalogue, or none.
+
+Accounts are tried from the least free to the most, since one with a free rate can explain more than it should.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+from ..faults.fault import Fault
+from ..faults.learning import LEARNING, Slip
+from .fit import Fit, fit
+from .reading import ON_STATES, REFERENCES, WHOLE_EPISODE, Reading
+from .recording import Recording
+
+MIN_UPDATES = 12
+MIN_BOOTSTRAPS = 4
+WINDOWS = range(2, 9)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Recordings made with the same constants. `fractions` are the code's numbers in (0, 1], whatever their names."""
+
+    recordings: list[Recording]
+    fractions: list[float]
+    on_actions: bool
+    reshaped: bool = False
+
+    def declared(self, role: str) -> list[float]:
+        """The values that the code was given, or holds under that role from first to last."""
+        steps = [step for recording in self.recordings for step in recording.steps if step.writes]
+        held = [value for value in steps[0].settings.get(role, [])] if steps else []
+        steady = [value for value in held if all(value in step.settings.get(role, held) for step in steps)]
+        pinned = [recording.pins[role] for recording in self.recordings[:1] if role in recording.pins]
+        return list(dict.fromkeys(pinned + steady))
+
+    @cached_property
+    def has_alpha(self) -> bool:
+        return any("alpha" in r.pins or any(step.settings.get("alpha") for step in r.steps) for r in self.recordings)
+
+    @cached_property
+    def gammas(self) -> list[float]:
+        return self.declared("gamma")
+
+    @cached_property
+    def lambdas(self) -> list[float]:
+        return [value for value in self.declared("lambda") if 0 < value <= 1]
+
+    @cached_property
+    def windows(self) -> list[int]:
+        return [int(value) for value in self.declared("n") if 1 < value <= 60]
+
+    @cached_property
+    def spare(self) -> list[float]:
+        """Numbers that no role has claimed, and so may be a rate under a name that says nothing."""
+        claimed = {value for role in ("alpha", "gamma", "epsilon") for value in self.declared(role)}
+        return [value for value in self.fractions if value not in claimed]
+
+    @cached_property
+    def as_rewritten(self) -> "Evidence | None":
+        """The same, with the rewards that the code's own variable held after each step, if it changed them."""
+        steps = [step for recording in self.recordings for step in recording.steps]
+        rewritten: dict[tuple[object, ...], float] = {}
+        for step in steps:
+            held = step.settings.get("reward") or []
+            changed = [value for value in held if value != step.reward] if len(held) == 1 else []
+            if step.writes and len(held) == 1 and not step.last:
+                key = (step.state, step.action, step.next_state, step.reward)
+                if rewritten.setdefault(key, held[0]) != held[0] or (changed and held[0] in step.changes.values()):
+                    return None
+        if all(step.settings.get("reward") in (None, [], [step.reward]) for step in steps):
+            return None
+        recordings = [
+            replace(recording, steps=recording.steps[:-1]).with_rewards(
+                [(step.settings.get("reward") or [step.reward])[-1] for step in recording.steps[:-1]]
+            )
+            for recording in self.recordings
+        ]
+        return replace(self, recordings=recordings, reshaped=True)
+
+    def only(self, recordings: list[Recording]) -> "Evidence":
+        return replace(self, recordings=recordings)
+
+
+@dataclass(frozen=True)
+class Account:
+    """With a `slip`, the fit is that of the wrong reading, and `right` is the reading that it spoils."""
+
+    algorithm: str
+    fit: Fit
+    right: Reading
+    evidence: Evidence
+    fault: Fault | None = None
+    slip: Slip | None = None
+
+    @property
+    def reshapes(self) -> bool:
+        return self.evidence.reshaped or self.fit.free == "reward"
+
+
+def readings(algorithm: str, evidence: Evidence, loose: bool = False) -> Iterator[Reading]:
+    """The accepted readings, with the code's constants. `loose` lets those be others than the declared ones."""
+    spare = [value for value in evidence.spare if value < 1]
+    gammas = evidence.gammas + [value for value in spare if value >= 0.3] * loose or [*spare[::-1], 1.0]
+    for base, gamma in product(REFERENCES[algorithm], gammas):
+        if base.family == "traces" or base.mixed:
+            lambdas = evidence.lambdas + spare * loose or [*spare, 1.0]
+            prunes = [0.0, *(value for value in spare if value < 0.06 and loose and not base.mixed)]
+            yield from (replace(base, gamma=gamma, lam=lam, prune=prune) for lam, prune in product(lambdas, prunes))
+        elif base.n == 0:
+            windows = dict.fromkeys([*evidence.windows, *(WINDOWS if loose or not evidence.windows else ())])
+            yield from (replace(base, gamma=gamma, n=n) for n in windows)
+        else:
+            yield replace(base, gamma=gamma)
+
+
+def suits(algorithm: str, evidence: Evidence) -> bool:
+    double = any(recording.double for recording in evidence.recordings)
+    return double == (algorithm == "double-q") and (evidence.on_actions or algorithm in ON_STATES)
+
+
+def telling(found: Fit) -> bool:
+    """Whether a fit rests on enough updates, and on those that set its algorithm apart from a plainer one."""
+    reading = found.reading
+    if not found or found.informative < MIN_UPDATES or found.rewarded < 2:
+        return False
+    if reading.family == "dyna":
+        return found.simulated > 0 or not reading.plans
+    if reading.family == "traces":
+        return found.spread > 0
+    return found.bootstrapped >= MIN_BOOTSTRAPS or reading.n == WHOLE_EPISODE
+
+
+def freedoms(evidence: Evidence, reading: Reading, loose: bool) -> Iterator[tuple[Evidence, str | None]]:
+    """The evidence to fit, with the rate to leave free."""
+    if not loose:
+        yield evidence, None
+    if loose == evidence.has_alpha and not reading.averaging and not reading.delay:
+        yield evidence, "alpha"
+    if loose:
+        yield evidence, None
+        if evidence.as_rewritten:
+            yield evidence.as_rewritten, None
+            yield evidence.as_rewritten, "alpha"
+        if reading.n == 1 and not reading.delay:
+            yield evidence, "reward"
+        if reading.uses_epsilon:
+            yield evidence, "epsilon"
+
+
+def as_reference(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
+    for reading in readings(algorithm, evidence, loose) if suits(algorithm, evidence) else ():
+        for seen, free in freedoms(evidence, reading, loose):
+            if telling(found := fit(seen.recordings, reading, evidence.spare, free)) and plausible(found, evidence):
+                return Account(algorithm, found, reading, seen)
+    return None
+
+
+def plausible(found: Fit, evidence: Evidence) -> bool:
+    """Whether what a free rate came to is a schedule or a reshaping, and not a mistake that happens to be steady."""
+    if found.free is None:
+        return True
+    solved = [(move.step.reward, estimates[0][0]) for move, estimates in found.solved if len(estimates) == 1]
+    values = {round(value, 4) for _, value in solved}
+    if found.free == "reward":
+        sized = [(reward, value) for reward, value in solved if reward]
+        lost = (lambda r: 0, lambda r: -r, abs, lambda r: r * found.reading.gamma)
+        return not any(all(abs(value - slip(reward)) < 1e-4 for reward, value in sized) for slip in lost)
+    if found.free == "epsilon":
+        return len(values) > 1 or not evidence.declared("epsilon")
+    mistaken = {round(value, 4) for role in ("gamma", "epsilon") for value in evidence.declared(role)} | {1.0}
+    return not (evidence.has_alpha and len(values) == 1 and values <= mistaken)
+
+
+def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
+    rights = list(readings(algorithm, evidence)) if suits(algorithm, evidence) else []
+    for fault in LEARNING:
+        for slip, right in product(fault.slips, rights):
+            if not slip.applies(right) or (slip.changes.get("discount") and not evidence.gammas):
+                continue
+            for seen, free in freedoms(evidence, right, loose):
+                if free == "epsilon" or (loose and seen is evidence and not free):
+                    continue
+                found = fit(seen.recordings, slip.of(right), evidence.spare, free)
+                if found and found.informative >= MIN_UPDATES and (free != "reward" or found.bootstrapped):
+                    if not fit(seen.recordings, right, evidence.spare, free):
+                        return Account(algorithm, found, right, seen, fault, slip)
+    return None
+
+
+def candidates(evidence: Evidence) -> list[str]:
+    return [id for id in REFERENCES if suits(id, evidence) and not (evidence.on_actions and id in ON_STATES)]
+
+
+def identify(evidence: Evidence, first: list[str] | None = None, faulty: bool = False) -> Account | None:
+    """The algorithm that explains the evidence, trying `first` before the others; with `faulty`, also by a slip."""
+    order = list(dict.fromkeys([*(first or []), *candidates(evidence)]))
+    for loose in (False, True):
+        for explain, among in ((as_reference, order), (as_fault, (first or order) * faulty)):
+            for algorithm in among:
+                if account := explain(algorithm, evidence, loose):
+                    return account
+    return None
+
+
+def nearest_miss(algorithm: str, evidence: Evidence) -> Fit | None:
+    """The accepted reading that lasts longest before it fails."""
+    misses = [fit(evidence.recordings, reading, evidence.spare) for reading in readings(algorithm, evidence)]
+    return max((miss for miss in misses if miss.mismatch), key=lambda miss: miss.informative, default=None)

@@ -1,0 +1,106 @@
+"""When code does not finish: whether that is its own fault, and what to say if it is not."""
+
+import re
+from typing import Any
+
+from ..inside.roles import role_of
+from ..session import Message
+from ..verdict import Check, Finding, Subject
+from .layout import Take
+
+Failure = dict[str, Any]
+SELF_INFLICTED = ("NameError", "UnboundLocalError", "ZeroDivisionError", "RecursionError")
+WRONG_CALL = re.compile(r"missing \d+ required|positional arguments? but|unexpected keyword|multiple values for")
+
+ADAPTER = '''\
+from {module} import *  # your file
+
+
+def {function}({parameters}):
+    """Call your code here{duty}."""
+    ...
+'''
+SIGNATURES = {
+    "td0": "V, state, reward, next_state, terminated, alpha, gamma",
+    "q-learning": "Q, state, action, reward, next_state, terminated, alpha, gamma",
+    "sarsa": "Q, state, action, reward, next_state, next_action, terminated, alpha, gamma",
+    "expected-sarsa": "Q, state, action, reward, next_state, terminated, alpha, gamma, epsilon",
+    "epsilon-greedy": "Q, state, epsilon",
+    "td-lambda": "env, policy, episodes, alpha, gamma, lam",
+    "mc-prediction": "env, policy, episodes, gamma",
+    "sarsa-lambda": "env, episodes, alpha, gamma, epsilon, lam",
+    "watkins-q-lambda": "env, episodes, alpha, gamma, epsilon, lam",
+    "n-step-sarsa": "env, episodes, alpha, gamma, epsilon, n",
+    "dyna-q": "env, episodes, alpha, gamma, epsilon, planning_steps",
+}
+
+
+def adapter_for(algorithm: str | None) -> str:
+    parameters = SIGNATURES.get(algorithm or "q-learning", "env, episodes, alpha, gamma, epsilon")
+    duty = (
+        ", training on this Gymnasium environment" if parameters.startswith("env") else ", changing the table in place"
+    )
+    duty = ", and return the action" if algorithm == "epsilon-greedy" else duty
+    function = (algorithm or "q-learning").replace("-", "_")
+    return ADAPTER.format(module="submission", function=function, parameters=parameters, duty=duty)
+
+
+def unchecked(name: str, algorithm: str | None, obstacle: str, reason: str) -> Subject:
+    adapter = None if obstacle == "template" else adapter_for(algorithm)
+    return Subject(name, algorithm, "unchecked", reason, obstacle=obstacle, adapter=adapter)
+
+
+def in_training(failure: Failure, take: Take | None, outline: Message) -> bool:
+    """Whether a failure came from within the loop, and not from what follows it."""
+    if failure["kind"] == "stopped" or failure["interrupted"]:
+        return False
+    if take is None or failure["statement"] in outline["loops"] or not (take["functions"] or take["statement"] >= 0):
+        return True
+    spans = take["loops"]
+    return not spans or any(
+        p["function"] == name and start <= p["line"] < stop for p in failure["places"] for name, start, stop in spans
+    )
+
+
+def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outline: Message) -> bool:
+    """With its own arguments and environment any crash is the code's. With ours, only one that they can't have caused."""
+    if failure["kind"] != "crash" or failure["ours"] or not failure["places"]:
+        return False
+    message = failure["message"]
+    if failure["error"] == "NameError":
+        name = "".join(re.findall(r"'(\w+)'", message)[:1])
+        earlier = [found for found in outline["failures"] if found and found["message"] != message]
+        return not (name in outline["bound"] and (earlier or outline["broken"])) and (
+            own_arguments or not role_of(name) or name not in outline["free"] or role_of(name) in LOCAL_ROLES
+        )
+    if outline["missing"] and failure["error"] == "AttributeError":
+        return False
+    return own_arguments or plain_call or failure["error"] in SELF_INFLICTED or bool(WRONG_CALL.search(message))
+
+
+LOCAL_ROLES = ("state", "next-state", "action", "next-action", "reward", "terminated", "truncated")
+
+
+def crashed(name: str, algorithm: str | None, failure: Failure) -> Subject:
+    place = {key: failure["places"][-1][key] for key in ("file", "cell", "line")}
+    message = f"it raises {failure['error']}: {failure['message']}"
+    return Subject(
+        name, algorithm, "fail", message, [Finding("crash", message, **place)], [Check("update-rule", "fail", 1)]
+    )
+
+
+def obstructed(name: str, algorithm: str | None, failure: Failure | None, outline: Message) -> Subject:
+    """Why code could not be driven."""
+    if failure is None:
+        return unchecked(name, algorithm, "no-updates", "it ran, but no table of values was seen to change")
+    if failure["kind"] == "template":
+        return unchecked(name, algorithm, "template", "it is still the template: it raises NotImplementedError")
+    if failure["kind"] == "overworked":
+        return unchecked(name, algorithm, "time", "it ran on and on without taking steps in an environment")
+    where = f" at line {failure['places'][-1]['line']}" if failure["places"] else ""
+    raised = f"{failure['error']}{where}: {failure['message']}"
+    if outline["missing"] and (failure["ours"] or failure["error"] in ("AttributeError", "NameError", "TypeError")):
+        return unchecked(
+            name, algorithm, "missing-module", f"it needs {', '.join(outline['missing'])}, which is missing ({raised})"
+        )
+    return unchecked(name, algorithm, "not-driven", f"it could not be run as bellcheck called it ({raised})")

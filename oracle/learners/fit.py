@@ -1,0 +1,177 @@
+"""Whether a reading explains every step of some recordings.
+
+Rates are first taken as the code declares them. Failing that one of them may be left free, but a free number at each
+step would explain anything: it must then be the same whenever its clocks are, whatever the table holds.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+
+from .moves import Move, Option, Rates, moves
+from .reading import Reading
+from .recording import Recording, Step, Unknown
+
+SCHEDULE_CLOCKS = (
+    (),
+    ("pair",),
+    ("entry",),
+    ("state",),
+    ("episode",),
+    ("step",),
+    ("t",),
+    ("episode", "pair"),
+    ("episode", "state"),
+)
+MIN_COINCIDENCES = 8
+Estimate = tuple[float, float]  # a value, and how far rounding may have moved it
+
+
+@dataclass
+class Fit:
+    reading: Reading
+    free: str | None = None
+    mismatch: tuple[Recording, Move] | None = None
+    informative: int = 0  # updates that changed something and were explained
+    bootstrapped: int = 0
+    rewarded: int = 0
+    terminal: int = 0
+    cut: int = 0
+    simulated: int = 0
+    spread: int = 0  # updates of several entries at once
+    alphas: list[float] = field(default_factory=list)
+    solved: list[tuple[Move, list[Estimate]]] = field(default_factory=list)
+    consistent: bool = True
+
+    def __bool__(self) -> bool:
+        return self.mismatch is None and self.consistent
+
+    def count(self, move: Move) -> None:
+        terms = move.matched[0].terms
+        if move.observed and terms:
+            self.informative += len(terms)
+            self.bootstrapped += any(term.next_value for term in terms)
+            self.rewarded += any(term.reward for term in terms)
+            self.terminal += move.step.terminated and not move.simulated
+            self.cut += move.step.truncated and not move.simulated
+            self.simulated += move.simulated
+            self.spread += len(move.observed) > 1
+            self.alphas.append(terms[0].alpha)
+
+
+def matches(move: Move, option: Option, slack: float = 1.0) -> bool:
+    tolerance, observed = move.step.tolerance * slack * max(1, len(option.terms)), move.observed
+    for cell, value in option.changes.items():
+        if not abs(value - (observed[cell] if cell in observed else move.before[cell])) <= tolerance:
+            return False
+    return all(
+        cell in option.changes or abs(value - move.before[cell]) <= tolerance for cell, value in observed.items()
+    )
+
+
+def declared(role: str, step: Step, previous: Step, recording: Recording, spare: list[float]) -> list[float]:
+    """The values that the code holds under a name of that role, around this step; `spare` if it holds none."""
+    held = step.settings.get(role, []) + previous.settings.get(role, [])
+    if role == "epsilon":
+        held = held + [1 - value for value in step.settings.get("greediness", [])]
+    pinned = [recording.pins[role]] if role in recording.pins else []
+    return list(dict.fromkeys(held + pinned)) or spare
+
+
+def fit(recordings: list[Recording], reading: Reading, spare: list[float], free: str | None = None) -> Fit:
+    """`spare` are the code's numbers that have no role. `free` names the field of `Rates` to solve for."""
+    found = Fit(reading, free)
+    for recording in recordings:
+        previous = None
+        for move in moves(recording, reading):
+            step, previous = move.step, previous or move.step
+            alphas = (
+                [1.0] if reading.averaging or free == "alpha" else declared("alpha", step, previous, recording, spare)
+            )
+            epsilons = declared("epsilon", step, previous, recording, spare) if reading.uses_epsilon else [0.0]
+            choices = [Rates(*pair, step.reward) for pair in product(alphas, epsilons)]
+            previous = step
+            try:
+                if not (solve(found, move, choices, free) if free else explain(move, choices)):
+                    found.mismatch = recording, move
+                    return found
+            except Unknown:
+                continue
+            except (OverflowError, ZeroDivisionError):
+                found.mismatch = recording, move
+                return found
+            if move.matched:
+                found.count(move)
+    found.consistent = free is None or follows_clocks(found)
+    return found
+
+
+def explain(move: Move, choices: list[Rates]) -> bool:
+    for rates in choices:
+        move.matched += [option for option in move.predict(rates) if matches(move, option)]
+        if move.matched and move.observed:
+            break
+    return bool(move.matched)
+
+
+def solve(found: Fit, move: Move, choices: list[Rates], free: str) -> bool:
+    """Find the values of the free rate that explain a move. One that can't be solved for is tried at the last value."""
+    if not move.affine:
+        recent = [value for _, estimates in found.solved[-3:] for value, _ in estimates] if free != "reward" else []
+        explain(move, [rates._replace(**{free: value}) for rates in choices for value in recent] + choices)
+        return True
+    estimates: list[Estimate] = []
+    for rates in choices:
+        for value, error, index in solutions(move, rates, free):
+            option = move.predict(rates._replace(**{free: value}))[index]
+            if matches(move, option, slack=4) and (free == "reward" or error == 1 or error < value <= 1 + error):
+                move.matched.append(option)
+                estimates.append((value, error))
+    if estimates and all(error < 1 for _, error in estimates):
+        found.solved.append((move, estimates))
+    return bool(estimates)
+
+
+def solutions(move: Move, rates: Rates, free: str) -> Iterator[tuple[float, float, int]]:
+    """For each option, the free rate that gives what was seen. An error of 1 says that any value would."""
+    at_zero, at_one = (move.predict(rates._replace(**{free: value})) for value in (0.0, 1.0))
+    for index, (low, high) in enumerate(zip(at_zero, at_one, strict=False)):
+        cell = max(low.changes, key=lambda cell: abs(high.changes[cell] - low.changes[cell]), default=None)
+        slope = high.changes[cell] - low.changes[cell] if cell else 0.0
+        if not cell or abs(slope) < 20 * move.step.tolerance:
+            yield 0.5, 1.0, index
+        else:
+            seen = move.observed.get(cell, move.before[cell])
+            yield (seen - low.changes[cell]) / slope, move.step.tolerance / abs(slope), index
+
+
+def follows_clocks(found: Fit) -> bool:
+    if found.free == "reward":
+        keys = [
+            lambda s, n=n: (s.reward, s.terminated, s.truncated, s.next_state, s.state, s.action)[:n]
+            for n in (3, 4, 5, 6)
+        ]
+        keys += [
+            lambda s, clock=clock: (s.reward, s.terminated, s.truncated, s.clocks[clock])
+            for clock in ("pair", "state", "t")
+        ]
+    else:
+        keys = [lambda s, clocks=clocks: tuple(s.clocks[name] for name in clocks) for clocks in SCHEDULE_CLOCKS]
+    return any(agree(found, [key(move.step) for move, _ in found.solved]) for key in keys)
+
+
+def agree(found: Fit, keys: list[object]) -> bool:
+    """Whether moves with equal keys have equal values, and enough of them met for that to mean something."""
+    known: dict[object, list[Estimate]] = {}
+    telling = coincidences = 0
+    for key, (move, estimates) in zip(keys, found.solved, strict=True):
+        ordinary = found.free == "reward" and any(abs(v - move.step.reward) <= e for v, e in estimates)
+        telling += not ordinary
+        coincidences += key in known and not ordinary
+        known[key] = [(v, e) for v, e in known.get(key, estimates) if any(abs(v - w) <= e + f for w, f in estimates)]
+        if not known[key]:
+            return False
+    return (
+        coincidences >= min(MIN_COINCIDENCES, 2 if found.free == "reward" else telling)
+        and 5 * coincidences >= telling > 0
+    )

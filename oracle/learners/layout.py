@@ -1,0 +1,165 @@
+"""Which of the watched tables holds the values, and which of its cells belongs to a state and an action.
+
+The plain reading, Q[state][action], is tried first. Where states or actions are encoded, the writes show how.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any
+
+from ..inside.roles import role_of
+
+Key = tuple[Any, ...]
+Cell = tuple[int, Key, Key]  # which of two tables, the row, the column
+Take = dict[str, Any]
+AGREEMENT = 0.9  # of the steps, for a learnt encoding to be believed
+
+
+@dataclass(frozen=True)
+class Layout:
+    paths: tuple[Key, ...]
+    width: int  # how much of a key is the action: 0 for state values
+    action_first: bool = False
+    stacked: bool = False  # two tables in one container
+    rows: dict[Key, Key] = field(default_factory=dict)  # empty where the state is the row
+    columns: dict[Key, Key] = field(default_factory=dict)
+
+    @property
+    def double(self) -> bool:
+        return self.stacked or len(self.paths) == 2
+
+    def split(self, key: Key) -> tuple[Key, Key]:
+        if self.action_first:
+            return key[self.width :], key[: self.width]
+        return key[: len(key) - self.width], key[len(key) - self.width :]
+
+    def row(self, state: Key | None) -> Key | None:
+        return self.rows.get(state) if self.rows and state else state
+
+    def column(self, action: Key) -> Key:
+        return self.columns.get(action, action) if self.width else ()
+
+
+@dataclass(frozen=True)
+class Seen:
+    """One step, with the cells of one table that changed after it, the most changed first."""
+
+    state: Key
+    action: Key
+    keys: list[Key]
+    first: bool
+
+
+def observe(take: Take, table: dict[str, Any]) -> tuple[list[Seen], dict[Key, float]]:
+    values = {tuple(key): value for key, value in table["initial"]}
+    steps = []
+    for step in take["steps"]:
+        moved: dict[Key, float] = {}
+        for write in step["writes"]:
+            for key, value in write["cells"] if write["table"] == table["path"] else ():
+                moved[tuple(key)] = value - values.get(tuple(key), 0.0)
+                values[tuple(key)] = value
+        keys = sorted((key for key in moved if moved[key]), key=lambda key: -abs(moved[key]))
+        state, action, *_, first = step["move"]
+        steps.append(Seen(tuple(state or ()), tuple(action), keys, first))
+    return steps, values
+
+
+def hits(steps: list[Seen], layout: Layout, lag: int = 0) -> int:
+    """Steps whose own cell changes later in their episode. Those changed at once count twice."""
+    count, later = 0, set[tuple[Key, Key]]()
+    for step in reversed(steps):
+        own, now = (layout.row(step.state), layout.column(step.action)), set(map(layout.split, step.keys))
+        later |= now
+        count += (own in later) + (own in now and not lag)
+        if step.first:
+            later = set()
+    return count
+
+
+def learnt(steps: list[Seen], layout: Layout, lag: int) -> Layout | None:
+    """The encoding under which each step's own cell is the one that changes most, `lag` steps on."""
+    pairs = [
+        (step, layout.split(steps[t + lag].keys[0]))
+        for t, step in enumerate(steps[: len(steps) - lag])
+        if steps[t + lag].keys
+        and not any(later.first for later in steps[t + 1 : t + lag + 1 + bool(lag)])
+        and step.state
+    ]
+    rows = {state: row for (state, row), _ in Counter((s.state, cell[0]) for s, cell in pairs).most_common()[::-1]}
+    columns = {a: column for (a, column), _ in Counter((s.action, cell[1]) for s, cell in pairs).most_common()[::-1]}
+    agreeing = sum((rows[step.state], columns[step.action]) == cell for step, cell in pairs)
+    continuous = any(isinstance(part, float) for state in rows for part in state)
+    if len(pairs) < 8 or agreeing < (0.6 if any(len(step.keys) > 1 for step in steps) else AGREEMENT) * len(pairs):
+        return None
+    if (len(set(rows.values())) < len(rows) and not continuous) or len(set(rows.values())) < 2:
+        return None
+    if layout.width and len(set(columns.values())) < len(columns):
+        return None
+    plain_rows = all(state == row for state, row in rows.items())
+    return replace(layout, rows={} if plain_rows else rows, columns=columns if layout.width else {})
+
+
+def layout_of(steps: list[Seen], values: dict[Key, float], path: Key) -> Layout | None:
+    widths = [len(steps[0].action), 1, 0]
+    shapes = [Layout((path,), width) for width in dict.fromkeys(widths)] + [Layout((path,), 1, action_first=True)]
+    length = Counter(len(key) for step in steps for key in step.keys).most_common(1)
+    if not length:
+        return None
+    state = next((step.state for step in steps if step.state), ())
+    plain = [shape for shape in shapes if length[0][0] == len(state) + shape.width]
+    best = max(plain, key=lambda shape: hits(steps, shape), default=None)
+    score = hits(steps, best) if best else 0
+    if score >= 2 * AGREEMENT * sum(bool(step.keys) for step in steps):
+        return best
+    for lag in range(8):
+        for shape in (shape for shape in shapes if shape.width < length[0][0]):
+            if (found := learnt(steps, shape, lag)) and hits(steps, found, lag) > score:
+                return found
+    return best if score else None
+
+
+def is_counter(values: dict[Key, float]) -> bool:
+    return all(value >= 0 and value.is_integer() for value in values.values() if value == value)
+
+
+def rank(path: Key, values: dict[Key, float]) -> tuple[bool, bool, bool]:
+    role = role_of(path[-1])
+    return role in ("traces", "counts", "policy", "model"), role not in ("q", "v"), is_counter(values)
+
+
+def layouts(take: Take) -> Iterator[Layout]:
+    """Each table, or pair of tables, that can be read as values, the likeliest first."""
+    found: list[tuple[Any, Layout, list[Seen]]] = []
+    for table in take["tables"]:
+        steps, values = observe(take, table)
+        path = tuple(table["path"])
+        if any(steps == seen and order[:2] <= rank(path, values)[:2] for order, _, seen in found):
+            continue  # another name for a table already found
+        halves = {key[0] for step in steps for key in step.keys if key}
+        inner = [replace(step, keys=[key[1:] for key in step.keys]) for step in steps]
+        if len(halves) == 2 and (layout := layout_of(inner, values, path)) and layout.width:
+            found.append((rank(path, values), replace(layout, stacked=True), steps))
+        if layout := layout_of(steps, values, path):
+            found.append((rank(path, values), layout, steps))
+    found.sort(key=lambda entry: entry[0])
+    for (order, one, first), (other_order, other, second) in combinations(found, 2):
+        both = sum(bool(a.keys and b.keys) for a, b in zip(first, second, strict=True))
+        alternate = both < 0.1 * min(sum(bool(step.keys) for step in steps) for steps in (first, second))
+        if alternate and one.width and other.width and not (one.stacked or other.stacked or order[0] or other_order[0]):
+            yield replace(one, paths=one.paths + other.paths, rows=one.rows | other.rows)
+    yield from (layout for _, layout, _ in found)
+
+
+def extended(layout: Layout, take: Take) -> Layout:
+    """A learnt encoding, with the states that another take adds."""
+    if not layout.rows:
+        return layout
+    rows = {}
+    for table in take["tables"]:
+        steps = observe(take, table)[0]
+        steps = [replace(step, keys=[key[layout.stacked :] for key in step.keys]) for step in steps]
+        rows |= next((found.rows for lag in range(8) if (found := learnt(steps, layout, lag))), {})
+    return replace(layout, rows=rows | layout.rows)

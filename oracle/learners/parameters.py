@@ -1,0 +1,67 @@
+"""Whether a learner uses what it is given: the same run, with one argument changed, must come out differently."""
+
+import re
+
+from ..locate import Statement
+from ..verdict import Check
+from .choice import Accusation
+from .trial import MIXED, Shot, Trial, script
+
+STEPS = 60
+SYMBOLS = {"alpha": "α", "gamma": "γ", "lambda": "λ", "epsilon": "ε", "initial-value": "the initial value"}
+OTHER = {"alpha": 0.7, "gamma": 0.55, "lambda": 0.2, "epsilon": 0.95, "initial-value": 2.0}
+CUES = {
+    "alpha": r"alpha|alfa|\blr\b|rate|step_?size|α",
+    "gamma": "gamm?a|discount|γ",
+    "lambda": "lam|λ|\\*=",
+    "epsilon": "eps|ε|^if .*rand",
+    "initial-value": "zeros|full|ones|defaultdict",
+}
+
+
+def outcome(shot: Shot) -> object:
+    if not shot.take:
+        return None
+    steps = [(step["move"][1], [write["cells"] for write in step["writes"]]) for step in shot.take["steps"]]
+    return steps, [table["initial"] for table in shot.take["tables"]]
+
+
+def is_superseded(role: str, shot: Shot) -> bool:
+    """Whether the code runs a schedule of its own under that role, which is its right."""
+    steps = shot.take["steps"] if shot.take else []
+    held = {value for step in steps for when in ("early", "late") for value in step.get(when, {}).get(role, [])}
+    return role in ("alpha", "epsilon") and len(held - {OTHER[role], shot.pins.get(role)}) > 1
+
+
+def is_for_something_else(role: str, shot: Shot, listing: list[Statement]) -> bool:
+    """A loop may take γ only to report returns, while the agent has its own."""
+    writers = {name for writer in (shot.take or {}).get("writers", []) for name in writer["names"][:3]}
+    takers = set(shot.reply["accepted"][role]) - {"__init__", "<driver>"}
+    reads = [s for s in listing if s["function"] in takers and not s["text"].startswith("def ")]
+    return (
+        bool(takers)
+        and not takers & writers
+        and any(re.search(CUES[role], name, re.I) for s in reads for name in s["reads"])
+    )
+
+
+def check_parameters(
+    trial: Trial, pins: dict[str, float], roles: list[str], listing: list[Statement]
+) -> tuple[Check, Accusation | None]:
+    moves = script(trial.session.seed, MIXED, STEPS, ending=0.15)
+    usual = {role: pins.get(role, 0.0) for role in roles}
+    base = trial.shoot("probe", STEPS, pins, moves, arguments=usual)
+    accepted = [role for role in roles if role in base.reply["accepted"]]
+    if not base.take or len(base.take["steps"]) < STEPS or not accepted:
+        return Check("parameters", "skipped", detail="it takes no α, γ, ε or λ as an argument"), None
+    for role in accepted:
+        other = trial.shoot("probe", STEPS, pins, moves, arguments=usual | {role: OTHER[role]})
+        if (
+            outcome(other) == outcome(base)
+            and not is_superseded(role, other)
+            and not is_for_something_else(role, other, listing)
+        ):
+            values = f"{usual[role]:g} and with {OTHER[role]:g}"
+            message = f"{SYMBOLS[role]} is accepted but not used: the run is the very same with {values}"
+            return Check("parameters", "fail", len(accepted)), Accusation("parameter-ignored", message, (CUES[role],))
+    return Check("parameters", "pass", len(accepted)), None

@@ -1,0 +1,160 @@
+"""A reading is one account of what a learner does. The reference, its accepted variants and its faults all are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from ...algorithms import rules
+from .layout import Key
+from .recording import Step, Table
+
+WHOLE_EPISODE = 10**9
+
+
+@dataclass(frozen=True)
+class View:
+    """What a target may be made from. `allowed` are the actions known to be open in the next state."""
+
+    table: Table
+    step: Step
+    twin: int
+    epsilon: float
+    allowed: set[Key]
+
+    @property
+    def ahead(self) -> dict[Key, float]:
+        return self.table.row(self.step.next_state, self.twin)
+
+    @property
+    def here(self) -> dict[Key, float]:
+        return self.table.row(self.step.state, self.twin)
+
+
+NextValue = Callable[[View], list[float]]  # every value that the target may fairly use
+Form = Callable[[float, float, float, float, float], float]  # estimate, reward, discount, next value, α
+
+
+def best(view: View) -> list[float]:
+    """The max over the next state's actions. One that is never taken there may be forbidden, and so left out."""
+    row = view.ahead
+    floor = max((row[action] for action in view.allowed if action in row), default=min(row.values()))
+    return sorted({value for value in row.values() if value >= floor}, reverse=True)
+
+
+def taken(view: View) -> list[float]:
+    """The value of the next action. Where an episode ends, that action never reaches the environment."""
+    if view.step.next_action is None:
+        return list(view.ahead.values())
+    return [view.table[view.twin, view.step.next_state or (), view.step.next_action]]
+
+
+def expected(view: View) -> list[float]:
+    """The mean under ε-greedy, exploring over all actions or over the others only, or under a softmax."""
+    row, epsilon, found = view.ahead, view.epsilon, []
+    allowed = [row[action] for action in view.allowed if action in row]
+    for values in [list(row.values())] + [allowed] * (0 < len(allowed) < len(row)):
+        top = max(values)
+        others = [sorted(values)[:-1], [value for value in values if value < top]]
+        found += [rules.epsilon_greedy_value(values, epsilon)]
+        found += [(1 - epsilon) * top + epsilon * sum(rest) / len(rest) if rest else top for rest in others]
+        for temperature in filter(None, view.step.settings.get("temperature", [])):
+            found += [rules.expectation(values, rules.softmax_probabilities(values, temperature))]
+    return found
+
+
+def crossed(view: View) -> list[float]:
+    """The other table's value of an action that is best in this one."""
+    row, other = view.ahead, view.table.row(view.step.next_state, 1 - view.twin)
+    return [other[action] for action, value in row.items() if value == max(row.values()) and action in other]
+
+
+def own_cell(step: Step, episode: list[Step], previous: Step | None) -> tuple[Key | None, Key]:
+    return step.state, step.action
+
+
+@dataclass(frozen=True)
+class Reading:
+    family: str  # "returns", "traces" or "dyna"
+    next_value: NextValue
+    uses_epsilon: bool = False
+    form: Form = rules.td0
+    cell: Callable[[Step, list[Step], Step | None], tuple[Key | None, Key]] = own_cell
+    discount: Callable[[float, Step], float] = lambda gamma, step: gamma
+    at_terminal: str = "masked"  # or "open", "skipped", "overwritten", "restarted"
+    at_cut: str = "open"  # or "masked"
+
+    n: int = 1
+    delay: int = 0  # steps by which every update comes late; WHOLE_EPISODE puts them all at its end
+    batch: bool = False  # all updates come after the last episode
+    backwards: bool = False
+    frozen: bool = False  # an episode's targets all use the table as it was before them
+    mixed: bool = False  # the λ-return
+    visits: str = "every"  # or "first", "last", "first of the state"
+    averaging: bool = False  # α = 1/N
+    counts_all: bool = False  # N counts every visit, used or not
+    window: Callable[[list[float], float], tuple[float, float]] | None = None  # the partial return and its discount
+
+    bump: Callable[[float, float], float] = rules.accumulating_trace
+    clears_row: bool = False
+    true_online: bool = False
+    decay: Callable[[float, float, float], float] = rules.decayed_trace
+    decays_before_use: bool = False
+    resets: bool = True
+    cuts: str = "never"  # or "watkins", "cautious", "reversed", "late"
+    prune: float = 0.0
+
+    plans: bool = True  # whether simulated updates are judged
+
+    gamma: float = 1.0
+    lam: float = 0.0
+
+
+def variants(base: Reading, **options: tuple[Any, ...]) -> list[Reading]:
+    return [replace(base, **dict(zip(options, chosen, strict=True))) for chosen in product(*options.values())]
+
+
+def one_step(next_value: NextValue) -> list[Reading]:
+    base = Reading("returns", next_value, uses_epsilon=next_value is expected)
+    late = variants(replace(base, delay=WHOLE_EPISODE), backwards=(False, True), frozen=(False, True))
+    return [base, replace(base, delay=1), *late]
+
+
+def traces(next_value: NextValue, cuts: tuple[str, ...] = ("never",)) -> list[Reading]:
+    base = Reading("traces", next_value)
+    return [
+        *variants(base, cuts=cuts, bump=(rules.accumulating_trace, rules.replacing_trace, rules.dutch_trace)),
+        *variants(replace(base, clears_row=True), cuts=cuts, bump=(rules.replacing_trace, rules.accumulating_trace)),
+        *variants(replace(base, bump=rules.dutch_trace, true_online=True), cuts=cuts),
+    ]
+
+
+def forward_view(next_value: NextValue) -> list[Reading]:
+    base = Reading("returns", next_value, n=WHOLE_EPISODE, mixed=True)
+    return variants(base, backwards=(False, True), frozen=(False, True))
+
+
+def monte_carlo() -> list[Reading]:
+    base, visits = Reading("returns", lambda view: [0.0], n=WHOLE_EPISODE), ("first", "every")
+    return [
+        *variants(replace(base, averaging=True), visits=visits, batch=(False, True)),
+        *variants(base, visits=visits, backwards=(True, False)),
+    ]
+
+
+# Each algorithm's accepted readings, the textbook's first. Plainer algorithms come first, for telling what code is.
+REFERENCES: dict[str, list[Reading]] = {
+    "td0": one_step(taken),
+    "q-learning": one_step(best),
+    "sarsa": one_step(taken),
+    "expected-sarsa": one_step(expected),
+    "double-q": [Reading("returns", crossed)],
+    "dyna-q": [Reading("dyna", best)],
+    "td-lambda": traces(taken) + forward_view(taken),
+    "sarsa-lambda": traces(taken) + forward_view(taken),
+    "watkins-q-lambda": traces(best, ("watkins", "cautious")),
+    "mc-prediction": monte_carlo(),
+    "mc-control": monte_carlo(),
+    "n-step-sarsa": variants(Reading("returns", taken, n=0), delay=(0, 1, WHOLE_EPISODE)),  # n comes from the code
+}
+ON_STATES = ("td0", "td-lambda", "mc-prediction")  # these may also be run on action values

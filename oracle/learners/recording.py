@@ -1,0 +1,281 @@
+"""A recording: steps, each with the table before and after it. From here on a state is a row and an action a column."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from .layout import Cell, Key, Layout, Take, extended
+
+# An update takes a few dozen roundings at most, each relative to the largest number in play. Returns over a long
+# episode take more, so no format is trusted beyond 2⁻⁴⁵.
+ROUNDINGS, FINEST = 64, 2.0**-45
+
+
+class Unknown(Exception):
+    """A value is needed that the recording does not hold."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """`blank` is what a dictionary's missing entry stands for, where that is known."""
+
+    rows: dict[tuple[int, Key], dict[Key, float]]
+    columns: tuple[Key, ...]
+    blank: float | None
+
+    def __getitem__(self, cell: Cell) -> float:
+        value = self.rows.get(cell[:2], {}).get(cell[2], self.blank)
+        if value is None:
+            raise Unknown
+        return value
+
+    def row(self, state: Key | None, twin: int = 0) -> dict[Key, float]:
+        """The actions' values. An entry that is not finite marks an action as forbidden."""
+        if state is None:
+            raise Unknown
+        row = {column: self[twin, state, column] for column in self.columns}
+        return {column: value for column, value in row.items() if math.isfinite(value)} or row
+
+    def changed(self, changes: dict[Cell, float]) -> "Table":
+        rows = dict(self.rows)
+        for (twin, state, column), value in changes.items():
+            rows[twin, state] = rows.get((twin, state), {}) | {column: value}
+        return Table(rows, self.columns, self.blank)
+
+
+@dataclass(frozen=True)
+class Write:
+    before: Table
+    changes: dict[Cell, float]
+    place: dict[str, Any] | None
+
+
+@dataclass
+class Step:
+    """`unsure`: the episode ends here, and the code was not told whether by termination or by a time limit."""
+
+    state: Key | None
+    action: Key
+    reward: float
+    next_state: Key | None
+    terminated: bool
+    truncated: bool
+    unsure: bool
+    first: bool
+    raw: list[Any]
+    settings: dict[str, list[float]]
+    before: Table
+    after: Table
+    writes: list[Write]
+    tolerance: float = 0.0
+    last: bool = False
+    next_action: Key | None = None
+    clocks: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def changes(self) -> dict[Cell, float]:
+        return {cell: value for write in self.writes for cell, value in write.changes.items()}
+
+    @property
+    def cut(self) -> bool:
+        return self.last and not self.terminated
+
+
+@dataclass
+class Recording:
+    steps: list[Step]
+    world: str
+    pins: dict[str, float]
+    double: bool
+
+    @cached_property
+    def episodes(self) -> list[list[Step]]:
+        episodes: list[list[Step]] = []
+        for step in self.steps:
+            if step.first or not episodes:
+                episodes.append([])
+            episodes[-1].append(step)
+        return episodes
+
+    @cached_property
+    def learning_episodes(self) -> list[list[Step]]:
+        """An episode in which nothing is written is an evaluation."""
+        return [episode for episode in self.episodes if any(step.writes for step in episode)]
+
+    @cached_property
+    def taken(self) -> dict[Key | None, set[Key]]:
+        """The actions known to be allowed in each state."""
+        taken: dict[Key | None, set[Key]] = {}
+        for step in self.steps:
+            taken.setdefault(step.state, set()).add(step.action)
+        return taken
+
+    def with_rewards(self, rewards: list[float]) -> "Recording":
+        return replace(self, steps=[replace(s, reward=r) for s, r in zip(self.steps, rewards, strict=True)])
+
+
+def blanks(take: Take, layout: Layout) -> list[float | None]:
+    """What a missing entry may stand for: the usual value of new entries, a declared one, zero, or nothing known."""
+    known = {
+        tuple(key) for table in take["tables"] if tuple(table["path"]) in layout.paths for key, _ in table["initial"]
+    }
+    born: Counter[float] = Counter()
+    for write in (write for step in take["steps"] for write in step["writes"] if tuple(write["table"]) in layout.paths):
+        born.update(value for key, value in write["cells"] if tuple(key) not in known)
+        known.update(tuple(key) for key, _ in write["cells"])
+    if not born:
+        return [0.0]
+    usual = [value for value, count in born.most_common(1) if count >= max(3, born.total() / 2)]
+    return list(dict.fromkeys([*usual, *take["steps"][0]["early"].get("initial-value", []), 0.0, None]))
+
+
+class Reader:
+    """Replays one take's writes."""
+
+    def __init__(self, take: Take, layout: Layout, blank: float | None) -> None:
+        self.take, self.layout, self.blank = take, extended(layout, take), blank
+        self.tables = [table for table in take["tables"] if tuple(table["path"]) in layout.paths]
+        self.halves: list[Any] = []
+        moves = [step["move"] for step in take["steps"]]
+        self.terminal = {self.row(m[3]) for m in moves if m[4]} - {self.row(m[0]) for m in moves}
+        written = {cell for step in take["steps"] for write in step["writes"] for cell in self.cells(write)}
+        wanted = {self.row(move[i]) for move in moves for i in (0, 3)} | {cell[1] for cell in written}
+        initial = {}
+        for table in self.tables:
+            initial |= self.cells({"table": table["path"], "cells": table["initial"]})
+        columns = {cell[2] for cell in (*initial, *written)} | {self.layout.column(tuple(move[1])) for move in moves}
+        if not initial and layout.width == 1 and not layout.columns and take["actions"]:
+            columns |= {(action,) for action in range(take["actions"])}
+        self.start = Table({}, tuple(sorted(columns, key=str)), blank)
+        self.start = self.table = self.start.changed({cell: v for cell, v in initial.items() if cell[1] in wanted})
+
+    def row(self, state: list[Any] | None) -> Key | None:
+        return self.layout.row(tuple(state)) if state else None
+
+    def cells(self, write: dict[str, Any]) -> dict[Cell, float]:
+        path, found = tuple(write["table"]), {}
+        for key, value in write["cells"] if path in self.layout.paths else ():
+            twin = self.layout.paths.index(path)
+            if self.layout.stacked:
+                self.halves += [key[0]] * (key[0] not in self.halves)
+                twin = self.halves.index(key[0])
+            found[twin, *self.layout.split(tuple(key[self.layout.stacked :]))] = value
+        return found
+
+    def is_news(self, cell: Cell, value: float, own: Cell) -> bool:
+        """Whether a write is an update. Creating an entry is none, and neither is clearing a terminal state's row."""
+        try:
+            return self.table[cell] != value and not (value == 0 and cell[1] in self.terminal)
+        except Unknown:
+            return cell[1:] == own[1:]
+
+    def starts_afresh(self, write: dict[str, Any]) -> bool:
+        """Whether the code has put a new table in place for another run."""
+        cells = self.cells(write)
+        if tuple(write["table"]) not in self.layout.paths:
+            return False
+        if write["replaced"] and not self.start.rows:
+            return not cells
+        initial = [self.start.rows.get(cell[:2], {}).get(cell[2]) == value for cell, value in cells.items()]
+        return len(cells) > 1 and (all(initial) or len(cells) > 0.9 * len(self.start.rows) * len(self.start.columns))
+
+    def step(self, raw: dict[str, Any], ends: bool) -> tuple[Step, bool]:
+        state, action, reward, there, terminated, truncated, blurred, first = raw["move"]
+        state, action, writes, over = self.row(state), self.layout.column(tuple(action)), [], False
+        before = self.table
+        foreign: dict[Cell, float] = {}
+        for write in raw["writes"]:
+            cells = self.cells(write)
+            if over := ends and self.starts_afresh(write):
+                break
+            if write["foreign"]:
+                foreign |= cells
+            elif cells:
+                news = {
+                    cell: value for cell, value in cells.items() if self.is_news(cell, value, (0, state or (), action))
+                }
+                quiet = {cell: value for cell, value in cells.items() if cell not in news}
+                if quiet:
+                    self.table, before = self.table.changed(quiet), before.changed(quiet)
+                if news:
+                    writes.append(Write(self.table, news, write["place"]))
+                    self.table = self.table.changed(news)
+        early, late = raw["early"], raw.get("late", {})
+        settings = {role: list(dict.fromkeys(late.get(role, []) + early.get(role, []))) for role in early | late}
+        unsure = terminated is None or (blurred and truncated)
+        step = Step(
+            state, action, reward, self.row(there), bool(terminated), truncated, unsure, first, raw["move"], settings,
+            before, self.table, writes,
+        )  # fmt: skip
+        if foreign:
+            self.table = self.table.changed(foreign)
+        return step, over
+
+
+def read(take: Take, layout: Layout, blank: float | None, world: str, pins: dict[str, float]) -> Recording:
+    reader, steps = Reader(take, layout, blank), []
+    since = max((table["since"] for table in reader.tables), default=0)
+    for raw, following in zip(take["steps"][since:], [*take["steps"][since + 1 :], None], strict=False):
+        step, over = reader.step(raw, ends=not following or following["move"][7])
+        steps.append(step)
+        if following:
+            step.settings["reward"] = following["early"].get("reward", [])
+        if over:
+            break
+    link(steps)
+    recording = Recording(steps, world, pins, layout.double)
+    if not take["made"]:
+        mark_time_limits(recording)
+    set_clocks(recording)
+    set_tolerances(recording, max((table["roundoff"] for table in reader.tables), default=0))
+    return recording
+
+
+def link(steps: list[Step]) -> None:
+    for step, following in zip(steps, [*steps[1:], None], strict=False):
+        step.last = following is None or following.first
+        step.next_action = None if following is None or following.first else following.action
+
+
+def mark_time_limits(recording: Recording) -> None:
+    """Under one flag, an end is a time limit if no episode is longer and its state is not always an end."""
+    longest = max(map(len, recording.episodes), default=0)
+    for episode in recording.episodes:
+        step = episode[-1]
+        home_made = step.raw[6] and not step.truncated
+        if step.terminated and home_made and len(episode) == longest > 4 and is_ordinary(step.next_state, recording):
+            step.terminated, step.truncated, step.unsure = False, True, True
+
+
+def is_ordinary(state: Key | None, recording: Recording) -> bool:
+    ends = sum(step.terminated and step.next_state == state for step in recording.steps)
+    return state in recording.taken or ends < 2
+
+
+def set_clocks(recording: Recording) -> None:
+    """What a schedule may depend on."""
+    visits: Counter[Any] = Counter()
+    for number, episode in enumerate(recording.learning_episodes):
+        for t, step in enumerate(episode):
+            twin = next((cell[0] for cell in step.changes), 0)
+            keys = {
+                "step": "",
+                "state": step.state,
+                "pair": (step.state, step.action, ""),
+                "entry": (step.state, step.action, twin),
+            }
+            visits.update(keys.items())
+            step.clocks = {name: visits[name, key] for name, key in keys.items()} | {"episode": number, "t": t}
+
+
+def set_tolerances(recording: Recording, roundoff: float) -> None:
+    values = [value for step in recording.steps for value in step.changes.values() if math.isfinite(value)]
+    places = next((k for k in range(1, 9) if all(round(value, k) == value for value in values)), None)
+    rounded = 0.51 * 10.0**-places if places and len(values) > 60 and not all(map(float.is_integer, values)) else 0.0
+    first = [v for row in recording.steps[0].before.rows.values() for v in row.values()] if recording.steps else []
+    scale = max([1.0, *(abs(value) for value in first if abs(value) < 1e6)])
+    for step in recording.steps:
+        scale = max(scale, abs(step.reward), *(abs(v) for v in step.changes.values() if math.isfinite(v)))
+        step.tolerance = ROUNDINGS * max(roundoff, FINEST) * scale + rounded
