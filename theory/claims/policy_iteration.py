@@ -1,0 +1,146 @@
+"""Policy iteration, finite horizons, and planning without a discount."""
+
+from fractions import Fraction
+
+import numpy as np
+from hypothesis import strategies as st
+
+from ...algorithms import bellman, planners
+from ...algorithms.errors import InputError
+from ...algorithms.mdp import MDP
+from ...algorithms.rules import Number
+from ...algorithms.solver import evaluate, solve, solve_horizon
+from ..case import Case, Violation, at_most, equal, require
+from ..claim import Claim
+from ..strategies import discounts, mdps, policies
+from ..toolkit import HALF, bandit, deterministic, plans, table, unless_dropped
+from .planning import TOPIC, certified
+
+improvement = Claim(
+    "policy-improvement",
+    TOPIC,
+    "A policy greedy in Q^π is nowhere worse than π, and somewhere better unless π is optimal. So policy iteration "
+    "ends, at an optimal policy.",
+    {"own-values": "The new policy is greedy in the action values of the old one."},
+    "T^π′V^π = TV^π ≥ V^π, and applying the monotone T^π′ again and again gives V^π′ ≥ V^π. Equality means "
+    "TV^π = V^π. There are finitely many policies, and none recurs if actions change only for a strict gain.",
+)
+
+
+@improvement.for_all("exact")
+def greedy_step_improves(case: Case) -> None:
+    mdp = case.draw("MDP", mdps(min_actions=2, rewards=st.integers(-2, 2), ragged=True))
+    policy = case.draw("π", policies(mdp, deterministic=True)).argmax(axis=1)
+    old, best = evaluate(mdp, policy), solve(mdp)
+    q = unless_dropped(case, "own-values", old.q, mdp.expected_reward)
+    better = case.note("π′", planners.improve(mdp, policy, q))
+    new = evaluate(mdp, better)
+    at_most("V^π", old.values, "V^π′", new.values)
+    optimal = (old.values == best.values).all()
+    require(optimal == (better == policy).all(), "the policy should change exactly when it is not optimal")
+    require(optimal or (new.values != old.values).any(), "π is not optimal, and π′ is no better")
+    for lookahead in (0, 2):
+        found = planners.policy_iteration(mdp, policy, lookahead=lookahead)
+        equal("the result of policy iteration", found.values, "V*", best.values)
+        require(optimal == (found.iterations == 1), "one evaluation should be enough exactly when π is optimal")
+
+
+improvement.fails_without(
+    "own-values",
+    "Greed for the next reward gives up a larger one later.",
+    {"MDP": deterministic(HALF, [(1, 0), (None, 1)], [(None, 4)]), "π": table([1, 0], [1, 0])},
+)
+
+horizon = Claim(
+    "backward-induction",
+    TOPIC,
+    "TᴴV₀, with V₀ = 0, is the best expected return over H steps, and (T^π)ᴴV₀ is that of π. This holds at γ = 1 too.",
+    {"steps-left": "The action may depend on the number of steps that are left."},
+    "By induction on H: the best first action is the one whose reward, plus the discounted best of H − 1 steps, is "
+    "largest on average.",
+)
+
+
+def expectimax(mdp: MDP, state: int, steps: int, policy: np.ndarray | None) -> Number:
+    """The return over the whole tree of outcomes, computed without the operators."""
+    if not steps or mdp.terminal[state]:
+        return Fraction(0)
+    offered = np.flatnonzero(mdp.available[state])
+    returns = [
+        sum(p * (r if ends else r + mdp.gamma * expectimax(mdp, to, steps - 1, policy)) for p, to, r, ends in outcomes)
+        for outcomes in (mdp.outcomes(state, action) for action in offered)
+    ]
+    return max(returns) if policy is None else np.dot(policy[state, offered], returns)
+
+
+@horizon.for_all("exact")
+def sweeps_equal_the_tree(case: Case) -> None:
+    mdp = case.draw("MDP", mdps(max_actions=2, gamma=st.just(Fraction(1)) | discounts(), ragged=True))
+    steps, policy = case.draw("H", st.integers(1, 3)), case.draw("π", st.none() | policies(mdp))
+    found = solve_horizon(mdp, steps, policy)
+    tree = [expectimax(mdp, state, steps, policy) for state in range(mdp.n_states)]
+    equal("the values", found.values, "the returns over the tree", tree)
+    equal("the values from Q", bellman.v_from_q(mdp, found.q, policy), "the returns over the tree", tree)
+    equal("the error bound of an exact solution", found.error_bound, "0", 0)
+    certified("backward induction in floats", solve_horizon(mdp.as_float(), steps, policy), found)
+    if policy is None and not case.assumes("steps-left"):
+        fixed = np.max([solve_horizon(mdp, steps, plan).values for plan in plans(mdp)], axis=0)
+        equal("the best that a fixed policy earns", fixed, "the best return", tree)
+
+
+horizon.fails_without(
+    "steps-left",
+    "It is best to take the small reward until the last step, and only then the large one that ends the episode.",
+    {"MDP": deterministic(1, [(0, 1), (None, 2)]), "H": 2, "π": None},
+)
+
+
+undiscounted = Claim(
+    "undiscounted-optimum",
+    TOPIC,
+    "At γ = 1, V* is the largest total reward of any deterministic policy, and one policy attains it in all states.",
+    {"finite-totals": "Only steps that end the episode pay more than 0, and every state can end it or rest for free."},
+    "Totals are bounded above, and some policy has finite ones. Policy iteration from a policy that rests wherever "
+    "it can only raises values, and changes an action only for a strict gain, so it never closes a new loop.",
+)
+
+
+@st.composite
+def episodic_mdps(draw: st.DrawFn, finite: bool) -> MDP:
+    mdp = draw(mdps(max_actions=2, gamma=st.just(1), rewards=st.integers(-2, 2), ragged=True))
+    if not finite:
+        return mdp
+    rows = [(s, a, to, p, r if ends else min(r, 0), ends) for s, a, to, p, r, ends in mdp.rows()]
+    for state in np.flatnonzero(~mdp.terminal):
+        ends = draw(st.booleans())
+        rows.append((state, mdp.n_actions, state, 1, draw(st.integers(-9, 2)) if ends else 0, ends))
+    return MDP.from_outcomes(rows, 1, states=mdp.states, actions=range(mdp.n_actions + 1))
+
+
+@undiscounted.for_all("exact")
+def optimum_is_attained(case: Case) -> None:
+    mdp = case.draw("MDP", episodic_mdps(case.assumes("finite-totals")))
+    try:
+        best = solve(mdp)
+    except InputError as refusal:
+        raise Violation(f"there is no V*: {refusal}") from None
+    equal("TV*", bellman.optimality_v(mdp, best.values), "V*", best.values)
+    equal("the total of solve's policy", evaluate(mdp, best.policy).values, "V*", best.values)
+    policy = case.draw("π", policies(mdp, deterministic=True))
+    try:
+        total = evaluate(mdp, policy)
+    except InputError:  # it pays a cost for ever
+        total = None
+    if total:
+        equal("T^πV^π", bellman.policy_v(mdp, policy, total.values), "V^π", total.values)
+        at_most("the total of π", total.values, "V*", best.values)
+        equal("policy iteration from π", planners.policy_iteration(mdp, policy).values, "V*", best.values)
+        certified("evaluate in floats", evaluate(mdp.as_float(), policy), total)
+    certified("solve in floats", solve(mdp.as_float()), best)
+    swept = planners.value_iteration(mdp, HALF, max_sweeps=case.draw("most sweeps", st.integers(1, 4)))
+    equal("value iteration's bound", swept.error_bound, "its error", np.abs(swept.values - best.values).max())
+    if swept.converged:
+        equal("the total of value iteration's policy", evaluate(mdp, swept.policy).values, "V*", best.values)
+
+
+undiscounted.fails_without("finite-totals", "A self-loop that pays 1 has no total.", {"MDP": bandit(1, gamma=1)})
