@@ -7,7 +7,7 @@ import numpy as np
 from .errors import InputError
 
 DENSE = 600  # unknowns; up to here LAPACK finishes before SciPy could be imported
-EXACT_WORK = 10_000_000  # products of small fractions; some tens of seconds
+EXACT_WORK = 3_000_000  # products of small fractions; about ten seconds
 
 
 def fixed_point(rows: np.ndarray, columns: np.ndarray, entries: np.ndarray, b: np.ndarray) -> np.ndarray:

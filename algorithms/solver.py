@@ -1,6 +1,7 @@
 """`solve`: the optimal values of any MDP, exactly or with a certified error, by the method that suits it."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ __all__ = ["evaluate", "solve", "solve_epsilon_greedy", "solve_horizon"]
 
 COMPILE_FROM = 4000  # outcomes; smaller models are solved before numba could be imported
 MAX_EXACT_STATES = 3000
+SMALL = 12  # states; up to here plain policy iteration is as quick as any short cut
 
 
 def solve(mdp: MDP, tol: float = 1e-6) -> Solution:
@@ -34,9 +36,12 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Solution:
         if (swept := modified_policy_iteration(mdp, tol)).converged:
             return swept
         policy = swept.policy
-    elif mdp.n_states > LOOKAHEAD:
+    elif mdp.n_states > (SMALL if mdp.exact else LOOKAHEAD):
         policy = _educated_guess(mdp)
-    solution = policy_iteration(mdp, policy, lookahead=LOOKAHEAD if mdp.n_states > 8 else 0)
+        if mdp.exact:  # floats find the policy, or nearly, and leave fractions only to confirm it
+            with suppress(InputError):
+                policy = policy_iteration(mdp.as_float(), policy, lookahead=LOOKAHEAD).policy
+    solution = policy_iteration(mdp, policy, lookahead=LOOKAHEAD if mdp.n_states > SMALL else 0)
     if solution.error_bound <= tol:
         return solution
     message = f"floating point certifies these values only to {solution.error_bound:.2g}, not to {tol:g}"
