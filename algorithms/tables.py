@@ -69,11 +69,11 @@ class Table:
     def where(self, row: int) -> str:
         return f"{self.name}, line {self.lines[row]}"
 
-    def column(self, column: str, *, filled: bool = False) -> list[str]:
-        """The cells, without surrounding spaces; all blank if there is no such column."""
-        if column not in self and not filled:
+    def column(self, column: str | int, *, filled: bool = False) -> list[str]:
+        """The cells under a name or at a position, without surrounding spaces; all blank if there is no such column."""
+        if isinstance(column, str) and column not in self and not filled:
             return [""] * len(self.rows)
-        at = self.index(column)
+        at = self.index(column) if isinstance(column, str) else column
         cells = [row[at].strip() for row in self.rows]
         if filled and "" in cells:
             raise InputError(f"{self.where(cells.index(''))}: the {column} is blank")
@@ -92,7 +92,7 @@ class Table:
         cells = enumerate(self.numerals(column)[0])
         return [parse_number(cell, f"{self.where(row)}: the {column}") if cell else None for row, cell in cells]
 
-    def numerals(self, *columns: str, filled: bool = False) -> list[list[str]]:
+    def numerals(self, *columns: str | int, filled: bool = False) -> list[list[str]]:
         """The cells of numeric columns, rewritten with a decimal point and no thousands separator.
 
         `1,250` alone could be either; the other numbers in these columns decide, or else it is refused.

@@ -8,13 +8,15 @@ import tempfile
 import typer
 
 from ..algorithms.errors import InputError
-from .explain import explain
 from .check import check
+from .exercise import exercise
+from .explain import explain
 from .grade import grade, gradescope, init
 from .report import report
 from .run import run
 from .schedule import schedule
 from .solve import solve
+from .steps import steps
 from .verify import verify
 
 app = typer.Typer(
@@ -35,6 +37,8 @@ app.command()(verify)
 app.command()(explain)
 app.command()(check)
 app.command()(solve)
+app.command()(steps)
+app.command()(exercise)
 app.command()(run)
 app.command()(schedule)
 app.command()(report)

@@ -1,0 +1,1 @@
+"""Pen and paper: worked solutions, marking a table worked by hand, and new exercises."""
