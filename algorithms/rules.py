@@ -118,10 +118,10 @@ def credit(estimate: Number, error: Number, eligibility: Number, alpha: Number) 
 
 def greedy_action(values: Row) -> int:
     """The first of the best actions."""
-    best = 0
+    best, highest = 0, values[0]
     for action in range(1, len(values)):
-        if values[action] > values[best]:
-            best = action
+        if values[action] > highest:
+            best, highest = action, values[action]
     return best
 
 

@@ -1,6 +1,5 @@
 """What `learn` returns."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,13 +44,15 @@ class Runs:
 
     def error_against(self, table: np.ndarray) -> np.ndarray:
         """[seed]: the final sup-norm error against another table, such as `learner.limit`."""
-        return errors(self.tables, table, self.scored)[0]
+        return errors(self.tables, np.asarray(table, float), self.scored)[0]
 
 
-def errors(tables: Iterable[np.ndarray], reference: np.ndarray, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def errors(tables: np.ndarray, reference: np.ndarray, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sup norm and the root mean square of each table's error."""
+    # `compress` keeps each table's entries together, so that the rounding of its sum does not depend on the others.
+    sizes = tables.reshape(len(tables), -1).compress(scored.ravel(), axis=1)
     with np.errstate(all="ignore"):
-        sizes = (np.abs(table - reference)[scored] for table in tables)
-        norms = np.array([(size.max(), np.sqrt(np.mean(size * size))) for size in sizes])
+        sizes = np.abs(np.subtract(sizes, reference[scored], out=sizes), out=sizes)
+        norms = np.array([sizes.max(axis=1), np.sqrt(np.square(sizes, out=sizes).mean(axis=1))])
     norms[np.isnan(norms)] = np.inf
-    return norms[:, 0], norms[:, 1]
+    return norms[0], norms[1]

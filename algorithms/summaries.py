@@ -54,7 +54,7 @@ def summarise_fit(
             break
         progress(done, sweeps)
     with np.errstate(all="ignore"):
-        error, rms = errors([features @ weights], optimal, mdp.reachable)
+        error, rms = errors((features @ weights)[None], optimal, mdp.reachable)
     notes = ["It diverged: the weights are no longer finite."] * bool(np.isinf(error[0]))
     fields = {"reference": "V*", "settings": {"features": features.shape[1]}, "notes": notes}
     return fields | {"error": spread(error), "rms_error": spread(rms)}

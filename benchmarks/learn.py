@@ -126,11 +126,8 @@ def long_run_rate(mdp, algorithm, options, seeds=16, seconds=0.25):
         if len(marks) > 3 and marks[-1][1] - marks[2][1] > seconds:
             raise TimeoutError
 
-    reference = np.zeros(mdp.n_states if ALGORITHMS[algorithm].learns == "Vπ" else mdp.shape)
     try:
-        learn(
-            mdp, algorithm, steps=10**12, seeds=seeds, jobs=1, reference=reference, progress=watch_progress, **options
-        )
+        learn(mdp, algorithm, steps=10**12, seeds=seeds, jobs=1, reference=0, progress=watch_progress, **options)
     except TimeoutError:
         return (marks[-1][0] - marks[2][0]) / (marks[-1][1] - marks[2][1]) / 1e6
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy import uint32
+from numpy import int64, uint32
 
 from .. import rules
 from ..jit import compiled, inlined
@@ -19,18 +19,13 @@ from .updates import apply_rule, follow_up, rehearse, remember, semi_gradient_st
 
 @inlined
 def learn_from_step(
-    plan: Plan, settings: Settings, alpha: Rate, exploration: Rate, world: World, tables: Tables, memory: Memory,
-    log: np.ndarray, i: int, lane: Record, t: int, ends: bool,
+    plan: Plan, settings: Settings, alpha: Rate, world: World, tables: Tables, memory: Memory, log: np.ndarray, i: int,
+    lane: Record, next_action: int, t: int, ends: bool,
 ) -> None:  # fmt: skip
-    """Learns from the lane's transition. A learner that commits to A′ leaves it as the lane's action."""
+    """Every update that the lane's transition leads to."""
     outcome, row = world.outcomes[lane.outcome], row_of(plan, world.states, lane, lane.state)
     tables.visits[uint32(lane.base + lane.state * plan.stride + lane.action)] += 1
-    if counts_choices(plan):
-        tables.choices[row] += 1
-    next_state, next_action = outcome.next_state, 0
-    chooses = not plan.on_states and (plan.commits or plan.rule == kind.EXPECTED_SARSA or plan.rule == kind.CALLED)
-    if chooses:
-        next_action = choose(plan, settings.bonus_scale, exploration, world, tables, lane, next_state, t + 1)
+    next_state = outcome.next_state
     entry, next_row = uint32(row + (0 if plan.on_states else lane.action)), row_of(plan, world.states, lane, next_state)
     width = 1 if plan.on_states else actions_in(plan, world.states, next_state)
     bonus = bonus_for(plan, settings.bonus_scale, tables, entry, t) if plan.bonus_on_reward else 0.0
@@ -68,15 +63,36 @@ def learn_from_step(
     if plan.logged:
         step = log[i, t - lane.steps - 1]
         step.state, step.action, step.reward, step.next_state = lane.state, lane.action, outcome.reward, next_state
-        step.next_action = next_action if chooses and not outcome.terminated else -1
+        step.next_action = next_action if plan.looks_ahead and not outcome.terminated else -1
         step.terminated, step.truncated = outcome.terminated, ends and not outcome.terminated
         step.alpha, step.bonus, step.value = size, bonus, tables.values[entry]
-    if plan.commits:
-        lane.action = next_action
 
 
 @inlined
-def end_episode(lane: Record, t: int, episodes: np.ndarray, i: int) -> None:
+def expect(plan: Plan, world: World, tables: Tables, lane: Record, state: int) -> None:
+    """Asks for the memory that arriving in a state will need."""
+    row = int64(row_of(plan, world.states, lane, state))
+    prefetch(tables.values, row)
+    if plan.rule == kind.DOUBLE_Q:
+        prefetch(tables.values, row + tables.second)
+    if plan.counts_updates:
+        prefetch(tables.updates, row)
+    if counts_choices(plan):
+        prefetch(tables.choices, row)
+    if plan.bonus != kind.NO_BONUS:
+        prefetch(tables.notes, row)
+    if plan.behaviour == kind.FIXED:
+        prefetch(world.policy_slots, state * plan.stride)
+
+
+@inlined
+def move_on(lane: Record, outcome: Record, t: int, ends: bool, episodes: np.ndarray, i: int) -> None:
+    lane.state = outcome.next_state
+    lane.reward += outcome.reward
+    if lane.first_reward == 0 and outcome.reward > 0:
+        lane.first_reward = t
+    if not ends:
+        return
     if lane.episodes < episodes.shape[1]:
         episode = episodes[i, lane.episodes]
         episode.length, episode.reward = t - lane.began, lane.reward - lane.reward_before
@@ -90,40 +106,41 @@ def _advance(
 ) -> None:  # fmt: skip
     """Takes each lane up to `steps` further, but not past `last_step`, nor (one lane a group) `last_episode`."""
     for first in range(0, len(lanes), settings.width):
-        group = view(lanes, first, min(settings.width, len(lanes) - first))
+        group, scale = view(lanes, first, min(settings.width, len(lanes) - first)), settings.bonus_scale
         t, stop = group[0].steps, min(group[0].steps + steps, last_step)
         while t < stop and group[0].episodes < last_episode:
             t += 1
-            for lane in group:
+            for lane in group:  # choose
                 fresh = lane.fresh
                 if fresh:
                     starts = len(world.outcomes) - world.starts
                     start = sample(world.outcomes, world.starts, starts, draw(lane.key, t, START))
                     lane.state, lane.fresh = world.outcomes[start].next_state, False
                 if fresh or not plan.commits:
-                    lane.action = choose(plan, settings.bonus_scale, exploration, world, tables, lane, lane.state, t)
+                    lane.action = choose(plan, scale, exploration, world, tables, lane, lane.state, t)
                 prefetch(world.pairs, lane.state * plan.stride + lane.action)
                 prefetch(tables.visits, lane.base + lane.state * plan.stride + lane.action)
-            for lane in group:
+            for lane in group:  # move, in two passes: each asks for the memory that the next one reads
                 span = world.pairs[uint32(lane.state * plan.stride + lane.action)]
                 bits = draw(lane.key, t, MOVE)
                 lane.outcome, lane.fraction = span.first + below(bits, span.count), fraction_of(bits, span.count)
                 prefetch(world.outcomes, lane.outcome)
+                if counts_choices(plan):
+                    tables.choices[row_of(plan, world.states, lane, lane.state)] += 1
             for lane in group:
                 lane.outcome = resolve(world.outcomes, lane.outcome, lane.fraction)
-                prefetch(tables.values, row_of(plan, world.states, lane, world.outcomes[lane.outcome].next_state))
-            i = first
-            for lane in group:
-                outcome = world.outcomes[lane.outcome]
+                expect(plan, world, tables, lane, world.outcomes[lane.outcome].next_state)
+            for k in range(len(group)):  # learn
+                lane, i = group[k], first + k
+                outcome, next_action = world.outcomes[lane.outcome], 0
+                if plan.looks_ahead:
+                    next_action = choose(plan, scale, exploration, world, tables, lane, outcome.next_state, t + 1)
                 ends = outcome.terminated or t - lane.began == settings.episode_limit
-                learn_from_step(plan, settings, alpha, exploration, world, tables, memory, output.log, i, lane, t, ends)
-                lane.state = outcome.next_state
-                lane.reward += outcome.reward
-                if lane.first_reward == 0 and outcome.reward > 0:
-                    lane.first_reward = t
-                if ends:
-                    end_episode(lane, t, output.episodes, i)
-                i += 1
+                learn_from_step(plan, settings, alpha, world, tables, memory, output.log, i, lane, next_action, t, ends)
+                lane.action = next_action if plan.commits else lane.action
+                move_on(lane, outcome, t, ends, output.episodes, i)
+                if plan.method == kind.R_MAX and lane.planned:  # a plan can take long, so the caller gets a turn
+                    lane.planned, stop = False, t
         for lane in group:
             lane.steps = t
 

@@ -21,12 +21,10 @@ from .machine import call, pointer_to_doubles
 
 TABULATED = 2**20  # values of a schedule that are looked up, not computed
 _CLOCKS = {"n": kind.VISITS, "t": kind.STEPS, "episode": kind.EPISODES}
+_FUNCTIONS = "abs", "exp", "log", "log2", "log10", "sqrt", "floor", "ceil", "sin", "cos"
 _SOURCE: dict[str, Callable[..., str]] = (
     {op: f"({{}} {op} {{}})".format for op in ("+", "-", "*", "/", "%", "<", "<=", ">", ">=", "==", "!=", "and", "or")}
-    | {
-        op: f"np.{op}({{}})".format
-        for op in ["abs", "exp", "log", "log2", "log10", "sqrt", "floor", "ceil", "sin", "cos"]
-    }
+    | {op: f"np.{op}({{}})".format for op in _FUNCTIONS}
     | {"^": "np.power({}, {})".format, "min": "np.minimum({}, {})".format, "max": "np.maximum({}, {})".format}
     | {"neg": "(-{})".format, "if": "({1} if {0} else {2})".format, "pi": "np.pi".format}
     | {"number": lambda value: f"({float(value)!r})" if abs(value) < 1e308 else "np.inf"}
@@ -51,9 +49,9 @@ class ScheduleCallback:
         runs_out = self.clock == kind.MIXED or (self.clock != kind.CONSTANT and len(self._table) < reach)
         self._function = _compiled_schedule(schedule) if runs_out else None
 
-    def rate(self) -> Rate:
+    def rate(self, last_step: int) -> Rate:
         address = self._function.address if self._function else 0
-        return Rate(float(self._table[0]), self._table, address, self.high, np.zeros(3, np.int64))
+        return Rate(float(self._table[0]), self._table, address, self.high, last_step, np.zeros(3, np.int64))
 
     def check(self, rate: Rate) -> None:
         if rate.fault[0]:
@@ -62,10 +60,8 @@ class ScheduleCallback:
     def _refuse(self, n: int, t: int, episode: int) -> None:
         if self.high == 1:
             self.schedule.checked(self.name, n, t, episode)
-        value = float(self.schedule(n, t, episode))
-        raise InputError(
-            f"{self.name} must lie between 0 and {self.high:g}, but {self.schedule} is {value:g} at step {t}"
-        )
+        limits = "from 0 to 1" if self.high == 1 else "finite and at least 0"
+        raise InputError(f"{self.name} must be {limits}, but at step {t} {self.schedule} is not")
 
 
 @lru_cache(maxsize=256)

@@ -83,8 +83,7 @@ def epsilon_greedy(values: np.ndarray, epsilon: float, random_ties: bool, bits: 
 @inlined
 def fill_probabilities(plan: Plan, values: np.ndarray, exploration: float, out: np.ndarray) -> None:
     """π(·|s) for this row, given ε or the temperature. `out` may be `values` itself."""
-    first = rules.greedy_action(values)
-    best, total, ties = values[first], 0.0, 0
+    best, total, ties = rules.maximum(values), 0.0, 0
     if plan.behaviour == SOFTMAX:
         for action in range(len(values)):
             out[action] = rules.softmax_weight(values[action], best, max(exploration, 1e-300))
@@ -93,10 +92,17 @@ def fill_probabilities(plan: Plan, values: np.ndarray, exploration: float, out: 
             out[action] /= total
         return
     for action in range(len(values)):
-        ties += values[action] == best and (plan.random_ties or action == first)
-    for action in range(len(values)):
-        greedy = values[action] == best and (plan.random_ties or action == first)
-        out[action] = rules.epsilon_greedy_probability(greedy, ties, len(values), exploration)
+        ties += values[action] == best
+    ties = ties if plan.random_ties else 1
+    high = rules.epsilon_greedy_probability(True, ties, len(values), exploration)
+    low = rules.epsilon_greedy_probability(False, ties, len(values), exploration)
+    if plan.random_ties:
+        for action in range(len(values)):
+            out[action] = high if values[action] == best else low
+    else:
+        first = rules.greedy_action(values)
+        for action in range(len(values)):
+            out[action] = high if action == first else low
 
 
 @inlined

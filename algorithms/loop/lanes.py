@@ -48,7 +48,7 @@ class Lanes:
         self.memory = Memory(made["held"], made["place"].ravel(), made["numbers"], made["samples"], made["seen"])
         episodes = np.full((count, keep_episodes), np.nan, kind.EPISODE)
         self.output = Output(episodes, np.zeros((count, log_length), kind.STEP))
-        self.rates = job.alpha.rate(), job.exploration.rate()
+        self.rates = job.alpha.rate(job.steps), job.exploration.rate(job.steps)
         self._values = self.tables.values.reshape(1 + (job.plan.rule == kind.DOUBLE_Q), count, size)
         self._start()
 

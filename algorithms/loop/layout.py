@@ -29,7 +29,8 @@ class Plan(NamedTuple):
     on_states: bool  # the table is V, kept in the first entry of each row
     rule: int
     method: int
-    commits: bool  # A′ is chosen before the update, and then taken
+    looks_ahead: bool  # A′ is chosen before the update
+    commits: bool  # and then taken
     behaviour: int
     random_ties: bool
     bonus: int
@@ -62,6 +63,7 @@ class Rate(NamedTuple):
     table: np.ndarray
     address: int
     high: float
+    last_step: int
     fault: np.ndarray  # the clocks at which it first left [0, high], or zeros
 
 
@@ -74,9 +76,23 @@ SPAN = _record(first="u4", count="u4")
 OUTCOME = _record(keep="u4", other="u4", reward="f8", next_state="u4", terminated="?")
 SLOT = _record(keep="u4", other="u4")
 LANE = _record(
-    key="u8", base="u4", state="u4", action="u4", outcome="u4", fraction="u4", held="u4", fresh="?",
-    steps="i8", episodes="i8", began="i8", stored="i8", first_reward="i8", reward="f8", reward_before="f8",
-)  # fmt: skip
+    key="u8",
+    base="u4",
+    state="u4",
+    action="u4",
+    outcome="u4",
+    fraction="u4",  # of the draw that picks the outcome
+    held="u4",  # how much of its `Memory.held` is in use
+    fresh="?",  # the next step begins an episode
+    planned="?",
+    steps="i8",
+    episodes="i8",  # finished
+    began="i8",  # the steps before this episode
+    stored="i8",  # how many samples it has put in `Memory.samples`
+    first_reward="i8",
+    reward="f8",
+    reward_before="f8",  # this episode
+)
 HELD = _record(entry="u4", alpha="f8", trace="f8")
 SAMPLE = _record(pair="u4", outcome="u4")
 EPISODE = _record(length="f8", reward="f8")

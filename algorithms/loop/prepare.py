@@ -47,7 +47,7 @@ class Rows:
         if self.in_order and (groups is None or (groups == states).all()):
             return lanes.reshape(len(lanes), *self.available.shape)
         entries = (states if groups is None else groups)[:, None] * self.stride + self.places
-        return np.where(self.available, lanes[:, entries], 0)
+        return np.where(self.available, lanes.take(entries, axis=1), 0)
 
 
 class Job:
@@ -84,6 +84,8 @@ class Job:
             on_states=learner.on_states,
             rule=rule,
             method=method,
+            looks_ahead=learner.algorithm.commits
+            or (rule in (kind.EXPECTED_SARSA, kind.CALLED) and not learner.on_states),
             commits=learner.algorithm.commits,
             behaviour=kind.SOFTMAX if softmax else kind.EPSILON_GREEDY if learner.policy is None else kind.FIXED,
             random_ties=learner.ties == "random",

@@ -90,10 +90,10 @@ def imagine(first: int, seen: np.ndarray, visits: int, bits: uint64) -> int:
 def replan(
     plan: Plan, settings: Settings, world: World, values: np.ndarray, best: np.ndarray, known: np.ndarray,
     seen: np.ndarray,
-) -> None:  # fmt: skip
+) -> bool:  # fmt: skip
     """R-max: value iteration on the known pairs, while the others keep their optimistic value.
 
-    `best` holds each state's value. If the newest pair leaves its own state's unchanged, the last plan still stands.
+    `best` holds each state's value. Returns False if the newest pair changes none, so that the last plan stands.
     """
     change, scale, newest = np.inf, 0.0, True
     while change > R_MAX_ACCURACY * (1 - settings.gamma) * scale:
@@ -109,6 +109,7 @@ def replan(
             state = pair // plan.stride
             value = rules.maximum(view(values, state * plan.stride, actions_in(plan, world.states, state)))
             if newest and value == best[state]:
-                return
+                return False
             change, scale = max(change, abs(best[state] - value)), max(scale, abs(best[state]))
             best[state], newest = value, False
+    return True

@@ -88,6 +88,8 @@ def value_of(rate: Rate, clock: int, n: int, t: int, episode: int) -> float:
     if clock != MIXED and index < uint64(len(rate.table)):
         return rate.table[index]
     value = call(rate.address, (float(n), float(t), float(episode)))
-    if not 0 <= value <= rate.high and rate.fault[0] == 0:
+    if 0 <= value <= rate.high:
+        return value
+    if rate.fault[0] == 0 and t <= rate.last_step:  # SARSA's last A′ is for a step that is never taken
         rate.fault[0], rate.fault[1], rate.fault[2] = n, t, episode
-    return value
+    return rate.high if value > 0 else 0.0

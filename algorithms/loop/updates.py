@@ -97,7 +97,8 @@ def remember(
     lane.stored += 1
     if plan.method == kind.R_MAX:
         values = view(tables.values, lane.base, len(world.pairs))
-        replan(plan, settings, world, values, memory.numbers[i], view(samples, 0, lane.stored), memory.seen[i])
+        known = view(samples, 0, lane.stored)
+        lane.planned = replan(plan, settings, world, values, memory.numbers[i], known, memory.seen[i])
 
 
 @inlined
