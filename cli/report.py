@@ -37,7 +37,7 @@ def report(
     q0: Annotated[Many, _option("The initial value, `optimistic`, or a file (0).", "V")] = None,
     other: Annotated[Many, _option("Another option of `run`, such as planning=50.", "NAME=VALUE", "--set")] = None,
     steps: Annotated[float | None, _option("Steps in each long run (1e6).", "N")] = None,
-    seeds: Annotated[int | None, _option("Runs of each learner (24).", "K")] = None,
+    seeds: Annotated[int | None, _option("Runs of each learner (32).", "K")] = None,
     episode_limit: Annotated[int | None, _option("Start afresh after this many steps of an episode.", "L")] = None,
     tolerance: Annotated[float | None, _option("Converged is within this share of the values (0.05).", "T")] = None,
     section: Annotated[Many, _option("Write only this section.", "NAME")] = None,

@@ -15,7 +15,7 @@ NEUTRAL = -1  # the colour of a curve that belongs to no one series
 
 @dataclass(frozen=True)
 class Curve:
-    """Measurements are drawn solid, with `band` shaded; theory dashed; bounds dash-dotted; fits as a highlight."""
+    """Measurements are drawn solid, with `band` shaded; theory dashed; bounds dash-dotted; fits dotted."""
 
     label: str
     x: Any

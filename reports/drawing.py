@@ -16,6 +16,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.transforms import Bbox
 
 from .content import NEUTRAL, Curve, GridMap, Plot
 from .wording import figure, power_of_ten
@@ -28,7 +29,7 @@ _LINES: dict[str, dict[str, Any]] = {
     "measured": {"linewidth": 1.9},
     "theory": {"linewidth": 1.3, "linestyle": (0, (4, 2)), "zorder": 4},
     "bound": {"linewidth": 1.3, "linestyle": (0, (6, 1.5, 1, 1.5)), "zorder": 4},
-    "fit": {"linewidth": 7, "alpha": 0.25, "solid_capstyle": "butt"},
+    "fit": {"linewidth": 2, "linestyle": (0, (0.1, 1.8)), "dash_capstyle": "round"},
 }
 _STYLE = {
     "font.size": 11,
@@ -43,7 +44,7 @@ _STYLE = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
     **dict.fromkeys(("xtick.color", "ytick.color"), "#777777"),
 }
-_CELLS = {"wall": ("#4a4a4a", ""), "cliff": ("#b9b9b9", ""), "hole": ("#b9b9b9", "×"), "goal": ("#ffffff", "G")}
+_CELLS = {"wall": ("#555555", ""), "cliff": ("#b9b9b9", "×"), "hole": ("#b9b9b9", "×"), "goal": ("#f6d97b", "G")}
 _LARGEST = 1e100  # beyond it a run has diverged, and axes overflow
 
 
@@ -79,7 +80,7 @@ def _legend(canvas: Figure, handles: list[Any], labels: list[str], columns: int)
 
 def _plot(plot: Plot) -> Figure:
     labels, columns, room = _legend_shape([curve.label for curve in plot.curves if curve.in_legend])
-    canvas, axes = _canvas(plot.title, 0.82, WIDTH - 1.02, 2.7, 0.58 + room)
+    canvas, axes = _canvas(plot.title, 0.82, WIDTH - 1.08, 2.7, 0.58 + room)
     heights = np.concatenate([np.ravel(curve.y) for curve in plot.curves])
     logged = {"x": "x" in plot.log, "y": "y" in plot.log and bool(((heights > 0) & (heights < _LARGEST)).any())}
     axes.set(xscale="log" if logged["x"] else "linear", yscale="log" if logged["y"] else "linear")
@@ -88,6 +89,9 @@ def _plot(plot: Plot) -> Figure:
     axes.grid()
     _ticks(axes.xaxis, logged["x"], whole=all(np.asarray(curve.x).dtype.kind == "i" for curve in plot.curves))
     _ticks(axes.yaxis, logged["y"], whole=False)
+    widest = max(len(label.get_text()) for label in axes.get_yticklabels())
+    box = axes.get_position()
+    axes.set_position(Bbox.from_extents(max(box.x0, (0.4 + 0.1 * widest) / WIDTH), box.y0, box.x1, box.y1))
     _legend(canvas, [line for line, curve in zip(lines, plot.curves, strict=True) if curve.in_legend], labels, columns)
     return canvas
 
@@ -97,9 +101,9 @@ def _curve(axes: Axes, curve: Curve, log: bool) -> Any:
     colour = INK if curve.colour == NEUTRAL else COLOURS[curve.colour % len(COLOURS)]
     style = _LINES[curve.kind] | {"color": colour}
     if curve.kind == "measured":
-        every = max(1, len(x) // 8)
+        every = None if len(x) <= 12 else (0.025 * (curve.colour % 5), 0.13)  # staggered, so that none hides another
         style |= {"marker": MARKERS[curve.colour % len(MARKERS)], "markersize": 5.5, "markeredgewidth": 0.6}
-        style |= {"markeredgecolor": "white", "markevery": (2 * curve.colour % every, every)}
+        style |= {"markeredgecolor": "white", "markevery": every}
     if curve.band:
         low, high = (np.clip(edge, -_LARGEST, _LARGEST) for edge in curve.band)
         low = np.maximum(low, np.minimum(y, high) / 30) if log else low  # one that reaches 0 has no end on this axis
@@ -113,10 +117,10 @@ def _ticks(axis: Any, log: bool, whole: bool) -> None:
         axis.set_major_formatter(FuncFormatter(lambda value, _: figure(round(value, 12), 4)))
         return
     low, high = axis.get_view_interval()
-    narrow = high / low < 60
+    narrow = high / low < 150
     steps = (1,) if not narrow else (1, 2, 5) if high / low > 4 else tuple(range(1, 10))
     axis.set_major_locator(LogLocator(subs=steps, numticks=8))
-    axis.set_minor_locator(LogLocator(subs=()))
+    axis.set_minor_locator(LogLocator(subs=tuple(range(2, 10)) if high / low < 1e5 else (), numticks=99))
     axis.set_minor_formatter(NullFormatter())
     axis.set_major_formatter(FuncFormatter(lambda value, _: figure(value, 2) if narrow else _decade(value)))
 
@@ -141,8 +145,10 @@ def _map(content: GridMap) -> Figure:
     _cells(axes, content, cell)
     lines = []
     for k, path in enumerate(content.paths.values()):
-        y, x = np.array([grid.cells[s] for s in path]).T + 0.14 * (k - (len(content.paths) - 1) / 2)
-        lines += axes.plot(x, y, color=COLOURS[k], marker=MARKERS[k], markersize=5, linewidth=2)
+        y, x = np.array([grid.cells[s] for s in path]).T + 0.2 * (k - (len(content.paths) - 1) / 2)
+        for end, next_to in ((0, 1), (-1, -2)):  # stop short of the letters S and G
+            x[end], y[end] = 0.55 * x[end] + 0.45 * x[next_to], 0.55 * y[end] + 0.45 * y[next_to]
+        lines += axes.plot(x, y, color=COLOURS[k], marker=MARKERS[k], markersize=5, markevery=slice(1, -1), lw=2)
     _legend(canvas, lines, labels, legend_columns)
     return canvas
 
@@ -150,7 +156,7 @@ def _map(content: GridMap) -> Figure:
 def _cells(axes: Axes, content: GridMap, cell: float) -> None:
     grid = content.mdp.grid
     assert grid
-    line = {"colors": "#cccccc" if content.values is None else "white", "linewidths": min(0.8, 2 * cell)}
+    line = {"colors": "#cccccc", "linewidths": min(0.8, 2 * cell)}
     axes.hlines(np.arange(grid.shape[0] - 1) + 0.5, -0.5, grid.shape[1] - 0.5, **line)
     axes.vlines(np.arange(grid.shape[1] - 1) + 0.5, -0.5, grid.shape[0] - 0.5, **line)
     for (row, column), kind in grid.kinds.items():
@@ -158,6 +164,8 @@ def _cells(axes: Axes, content: GridMap, cell: float) -> None:
             colour, mark = _CELLS[kind]
             axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, facecolor=colour, linewidth=0))
             axes.text(column, row, mark, ha="center", va="center_baseline", size=min(15, 36 * cell), weight="bold")
+        elif kind == "start" and content.values is None:
+            axes.text(column, row, "S", ha="center", va="center_baseline", size=min(15, 36 * cell), weight="bold")
         elif kind == "start":
             box = {"boxstyle": "square,pad=0.12", "facecolor": "white", "linewidth": 0}
             axes.text(column - 0.42, row - 0.42, "S", va="top", size=min(9, 19 * cell), weight="bold", bbox=box)
@@ -172,18 +180,18 @@ def _values(canvas: Figure, axes: Axes, content: GridMap, cell: float) -> None:
     scale, picture = Normalize(low, high if high > low else low + 1), np.full(grid.shape, np.nan)
     picture[y, x] = values
     edges = (np.arange(size + 1) - 0.5 for size in reversed(grid.shape))
-    mesh = axes.pcolormesh(*edges, picture, cmap="cividis", norm=scale, rasterized=picture.size > 1000)
+    mesh = axes.pcolormesh(*edges, picture, cmap="GnBu", norm=scale, rasterized=picture.size > 1000)
     height = canvas.get_figheight()
     bar = canvas.colorbar(mesh, canvas.add_axes((0.25, 0.34 / height, 0.5, 0.11 / height)), orientation="horizontal")
     _ticks(bar.ax.xaxis, log=False, whole=False)
     bar.ax.locator_params(nbins=4)
     bar.ax.tick_params(labelsize=9)
-    inks = np.where(np.asarray(scale(values)) < 0.55, "white", "black")
+    inks = np.where(np.asarray(scale(values)) > 0.7, "white", INK)
     numbered = cell >= 0.38
     if numbered:
         digits = int(np.clip(2 - np.floor(np.log10(max(abs(low), abs(high), 1))), 0, 2))
         for row, column, value, ink in zip(y, x, values, inks, strict=True):
-            text = f"{value:z.{digits}f}".replace("-", "−") if abs(value) < 1e5 else figure(value, 1)
+            text = f"{value:z.{digits}f}".replace("-", "−") if 0 < abs(value) < 1e5 else figure(value, 1)
             axes.text(column, row, text, ha="center", va="center_baseline", size=min(11, 17 * cell), color=ink)
     if content.arrows is not None and cell >= 0.1:
         for action, (down, right) in grid.moves.items():

@@ -18,17 +18,19 @@ from ..theory.robbins_monro import decide
 from .content import Curve, Plot, Table
 from .prediction import Prediction, predict
 from .statistics import BAND, Rate, fit_rate, median, median_curve
-from .wording import count, figure, percent
+from .wording import count, figure, percent, slope
 
 CHECKPOINTS = 49
 MAX_SEEDS = 10_000
+EXACT = 10 * ACCURACY  # errors below this are the reference's own
+LEVEL = -0.05  # the slope at which halving the error takes a million times the steps
 ERROR = "largest error in the table"
 THEORY = (
     r"The error is $\Vert Q_t - Q^* \Vert_\infty$ over the reachable pairs; for a learner that evaluates a policy, "
-    r"it is taken against that policy's values. The certified bound is $E_t + |W_t|$, where $W_t$ averages the noise "
+    r"it is taken against that policy's values. The certified bound is $E_t + {|W_t|}$, where $W_t$ averages the noise "
     r"in the targets and $E_t$ is what the contraction leaves of the rest. It is computed from the transitions alone, "
     r"holds on every sample path, and is checked at every step.",
-    r"With $\alpha_n \sim c/n^\omega$ the late error is Gaussian with covariance $\Sigma/t^\omega$, where $\Sigma$ "
+    r"With $\alpha_n \approx c/n^\omega$ the late error is Gaussian with covariance $\Sigma/t^\omega$, where $\Sigma$ "
     r"solves a Lyapunov equation in the model and the visit frequencies. That is the prediction: nothing in it is "
     r"fitted to the errors. The fitted rate is the slope on log–log axes over the last 1.5 decades, with a 95% "
     r"interval over the seeds.",
@@ -37,10 +39,10 @@ THEORY = (
 
 @dataclass(frozen=True)
 class Budget:
-    """How much to run. Runs count as converged when all end within `tolerance` times the largest true value."""
+    """How much to run. To count as converged, all runs must end within `tolerance` times the largest true value."""
 
     seed: int = 0
-    seeds: int = 24
+    seeds: int = 32
     steps: int = 1_000_000
     tolerance: float = 0.05
     progress: Callable[[float, float], None] | None = None
@@ -94,32 +96,42 @@ class Experiment:
         return int(np.count_nonzero(self.certified.breach)) if self.certified else 0
 
     @property
+    def falling(self) -> bool:
+        """Whether the data rule out an error that has all but levelled off."""
+        return self.rate is not None and self.rate.high < LEVEL
+
+    @cached_property
     def status(self) -> str:
+        """Being near is not enough: a constant step or a constant ε can stay near for ever."""
         if not np.isfinite(self.final).all():
             return "diverged"
-        return "converged" if (self.final <= self.allowed + ACCURACY).all() else "not converged"
+        exact = self.final <= EXACT
+        near = (self.final <= self.allowed).all() and not self.floor
+        # Runs that have become exact leave no slope to fit.
+        return "converged" if exact.all() or (near and (self.falling or exact.mean() > 0.5)) else "not converged"
 
     @cached_property
     def rate(self) -> Rate | None:
-        return fit_rate(self.runs.checkpoints, self.runs.error, 100 * ACCURACY)
+        return fit_rate(self.runs.checkpoints, self.runs.error, EXACT)
 
     @cached_property
     def prediction(self) -> Prediction | str:
         return predict(self.runs)
 
     @cached_property
-    def floor(self) -> float | None:
-        """How far its own limit lies from the reference, for an on-policy learner that keeps exploring."""
+    def floor(self) -> float:
+        """How far from the reference an on-policy learner that keeps exploring is known to head; otherwise 0."""
         limit, runs = self.learner.limit, self.runs
-        return None if limit is None else float(np.abs(limit - runs.reference)[runs.scored].max())
+        distance = 0 if limit is None else np.abs(limit - runs.reference)[runs.scored].max()
+        return float(distance) if distance > EXACT else 0.0
 
     def verdict(self) -> str:
         """Where the runs ended, and the reasons that the data and the settings give for it."""
-        seeds, within = len(self.final), int((self.final <= self.allowed + ACCURACY).sum())
+        seeds, within = len(self.final), int((self.final <= max(self.allowed, EXACT)).sum())
         if self.status == "diverged":
             opening = f"diverged: {np.isinf(self.final).sum()} of {count(seeds, 'run')} ended without a finite table."
         elif self.status == "converged":
-            opening = f"converged to the tolerance: every run ended within {figure(self.allowed)} of {self.target}."
+            opening = f"converged: every run ended within {figure(self.final.max())} of {self.target}."
         else:
             opening = f"has not converged: {within} of {count(seeds, 'run')} ended within {figure(self.allowed)} of "
             opening += f"{self.target}, and the median error is {figure(median(self.final))}."
@@ -134,8 +146,8 @@ class Experiment:
             else:
                 rarest = int(median(visits[:, runs.scored].min(axis=1)))
                 reasons.append(f"A typical run tried its rarest entry {count(rarest, 'time')}.")
-            if self.rate and np.isfinite(self.rate.high):
-                reasons.append("The error is still falling." if self.rate.high < -0.05 else "It is hardly falling.")
+        if self.status == "not converged" and not self.floor:
+            reasons.append("The error is still falling." if self.falling else "The data show no steady fall.")
         if self.floor and self.learner.limit is not None:
             distance = figure(median(runs.error_against(self.learner.limit)))
             reasons.append(f"Its own limit is the value of exploring, {figure(self.floor)} from Q*, ")
@@ -166,11 +178,12 @@ class Experiment:
         if self.floor:
             curves.append(Curve("its own limit", steps, self.floor, "theory"))
         if self.rate:
-            label = f"fitted slope {self.rate.slope:.2f}".replace("-", "−")
-            curves.append(Curve(label, self.rate.steps, self.rate.line, "fit", colour))
+            label = f"fit ÷ 3: slope {slope(self.rate.slope)}"
+            curves.append(Curve(label, self.rate.steps, self.rate.line / 3, "fit", colour))  # clear of the rest
         missing = f" No prediction: {self.prediction}." if isinstance(self.prediction, str) else ""
-        caption = f"{self.status.capitalize()}. {self.settings()}. {BAND}{missing}"
-        return Plot(name, self.label, caption, "steps", f"largest error against {self.target}", curves)
+        caption = f"{self.settings()}. {BAND}{missing}"
+        title = f"{self.label}: {self.status}"
+        return Plot(name, title, caption, "steps", f"largest error against {self.target}", curves)
 
     def settings(self) -> str:
         learner = self.learner
@@ -198,7 +211,7 @@ def run(label: str, mdp: MDP, algorithm: Any, budget: Budget, bounds: bool = Fal
 
 def summary(name: str, experiments: list[Experiment], first: str = "learner") -> Table:
     """The final errors, beside theory. Columns that are empty throughout are left out."""
-    header = [first, "status", "median error", "worst error", "certified bound", "predicted error", "fitted slope"]
+    header = [first, "status", "median error", "worst error", "median bound", "predicted error", "fitted slope"]
     rows = [
         [e.label, e.status, median(e.final), e.final.max(), e.certified and median(e.certified.envelope[:, -1])]
         + [None if isinstance(e.prediction, str) else float(e.prediction(e.runs.checkpoints[-1]))]
@@ -209,6 +222,7 @@ def summary(name: str, experiments: list[Experiment], first: str = "learner") ->
     runs, tolerance = experiments[0].runs, percent(experiments[0].tolerance)
     caption = (
         f"After {count(int(runs.checkpoints[-1]), 'step')}, over {count(len(runs.error), 'seed')}. “Converged” means "
-        f"that every run ended within {tolerance} of the largest true value; no finite run shows a limit."
+        f"that every run ended within {tolerance} of the largest true value, with the error exact or still falling "
+        f"and no other limit known. No finite run proves a limit."
     )
     return Table(name, caption, [header[k] for k in used], [[row[k] for k in used] for row in rows])

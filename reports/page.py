@@ -39,15 +39,34 @@ def html(report: Report, drawings: dict[str, bytes]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"typeset": _typeset, "cell": _cell, "base64": lambda data: base64.b64encode(data).decode()}
+    pages.filters |= {
+        "typeset": _typeset,
+        "raised": _raised,
+        "cell": _cell,
+        "base64": lambda data: base64.b64encode(data).decode(),
+    }
     helpers = {"command": command, "numeric": _numeric, "max_rows": MAX_ROWS, "figure_numbers": count(1).__next__}
     return pages.get_template("report.html").render(report=report, drawings=drawings, versions=versions(), **helpers)
 
 
 def _typeset(text: str) -> Markup:
     """Our own text, with $TeX$ in it. Never a user's."""
-    parts = re.split(r"\$(.+?)\$", text)
-    return Markup("").join(Markup(convert(part)) if k % 2 else escape(part) for k, part in enumerate(parts))
+    formula = Markup('<span class="formula">{}{}</span>')  # which keeps its punctuation on its line
+    first, *parts = re.split(r"\$(.+?)\$([.,:]?)", text)
+    pieces = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    return Markup("").join([first, *(formula.format(_mathml(tex), mark) + after for tex, mark, after in pieces)])
+
+
+def _mathml(tex: str) -> Markup:
+    """The converter takes /, ∞ and ‖ for operators, which browsers pad and stretch."""
+    return Markup(re.sub(r"<mo[^>]*>(&#x0002F;|&#x0221E;|&#x02016;)</mo>", r"<mi>\1</mi>", convert(tex)))
+
+
+def _raised(text: str) -> Markup:
+    """Plain-text mathematics, with V^π and n^(−p) set as superscripts."""
+    return Markup(
+        re.sub(r"\^(?:\(([^()]*)\)|(−?(?:\d+(?:\.\d+)?|\w)(?![a-z])))", r"<sup>\1\2</sup>", str(escape(text)))
+    )
 
 
 def _cell(value: Any) -> str:

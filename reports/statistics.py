@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import betaincinv, stdtrit
 
 from .content import Curve
-from .wording import figure
+from .wording import figure, slope
 
-BAND = "Lines are medians over the seeds, and bands hold the middle 80% of them."
-MEAN_BAND = "Lines are means over the seeds, and bands their 95% intervals."
+BAND = "Medians, with the middle 80% of the seeds shaded."
+MEAN_BAND = "Means, with their 95% intervals shaded."
 
 
 def median(values: np.ndarray) -> Any:
@@ -59,8 +59,7 @@ class Rate:
     line: np.ndarray
 
     def __str__(self) -> str:
-        interval = f" ({self.low:.2f} to {self.high:.2f})" if np.isfinite(self.low) else ""
-        return f"{self.slope:.2f}{interval}".replace("-", "−")
+        return slope(self.slope) + (f" ({slope(self.low)} to {slope(self.high)})" if np.isfinite(self.low) else "")
 
 
 def fit_rate(steps: np.ndarray, errors: np.ndarray, floor: float) -> Rate | None:
@@ -72,10 +71,13 @@ def fit_rate(steps: np.ndarray, errors: np.ndarray, floor: float) -> Rate | None
     if late.sum() < 4 or not (np.isfinite(errors[:, late]) & (errors[:, late] > floor)).all():
         return None
     slopes, heights = np.polyfit(np.log(steps[late]), np.log(errors[:, late]).T, 1)
-    slope, low, high = map(float, mean_interval(slopes))
-    return Rate(slope, low, high, steps[late], np.exp(heights.mean() + slope * np.log(steps[late])))
+    mean, low, high = map(float, mean_interval(slopes))
+    return Rate(mean, low, high, steps[late], np.exp(heights.mean() + mean * np.log(steps[late])))
 
 
 def with_interval(values: np.ndarray) -> str:
     mean, _, high = mean_interval(values)
-    return figure(mean) + (f" ± {figure(high - mean, 2)}" if np.isfinite(high) else "")
+    if not high > mean:
+        return figure(mean)
+    places = 1 - int(np.floor(np.log10(high - mean)))  # two digits of the margin, and the mean to match
+    return " ± ".join(f"{round(x, places):z,.{max(places, 0)}f}" for x in (mean, high - mean)).replace("-", "−")

@@ -11,11 +11,15 @@ def figure(value: float, digits: int = 3) -> str:
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "∞" if value > 0 else "−∞"
     if value == 0 or 1e-4 <= abs(value) < 1e6:
-        large = abs(value) >= 10**digits - 0.5
-        return (f"{value:,.0f}" if large else f"{value + 0:.{digits}g}").replace("-", "−")
+        rounded = float(f"{value:.{digits}g}")
+        return f"{rounded:z,.12g}".replace("-", "−")
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     mantissa = f"{float(mantissa):g}×".replace("-", "−")
     return f"{'' if mantissa == '1×' else mantissa}{power_of_ten(int(exponent))}"
+
+
+def slope(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
 
 
 def power_of_ten(exponent: int) -> str:

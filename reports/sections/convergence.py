@@ -1,11 +1,13 @@
 """Learners' errors against steps, beside their bounds and predictions."""
 
+from dataclasses import replace
+
 from ...algorithms.loading import load_model
 from ...algorithms.mdp import MDP
 from ..content import Plot, Section
-from ..experiment import ERROR, THEORY, Budget, Experiment, run, summary
+from ..experiment import ERROR, MAX_SEEDS, THEORY, Budget, Experiment, run, summary
 from ..statistics import BAND, median
-from ..wording import count, figure, listed
+from ..wording import count, figure, listed, slope
 
 SMALL = "random:4,2,4"  # dense, so that every pair is tried often and the late rate shows early
 ABOUT_SMALL = "a random MDP with 4 states and 2 actions, at γ = 0.8"
@@ -16,7 +18,7 @@ def small_model(suffix: str = "") -> MDP:
 
 
 def tour(budget: Budget) -> Section:
-    mdp = small_model()
+    mdp, budget = small_model(), replace(budget, seeds=min(2 * budget.seeds, MAX_SEEDS))
     experiments = [
         run("TD(0)", mdp, "td0", budget, bounds=True),
         run("Q-learning", mdp, "q-learning", budget, bounds=True, epsilon=1),
@@ -31,7 +33,8 @@ def compare(question: str, experiments: list[Experiment], *setting: str) -> Sect
     if len(experiments) > 1:
         curves = [e.curve(k) for k, e in enumerate(experiments)]
         figures.insert(0, Plot("learning", "The learners side by side", BAND, "steps", ERROR, curves))
-    findings = [*setting, *(e.verdict() for e in experiments)]
+    verdicts = [e.verdict() for e in experiments]
+    findings = [*setting, *([" ".join(verdicts)] if max(map(len, verdicts)) < 80 else verdicts)]
     if certified := [e for e in experiments if e.certified and not e.breached]:
         findings.append(f"The certificate held at every step of every run of {listed(e.label for e in certified)}.")
     tables, facts = [summary("learning-summary", experiments)], {"learners": [e.facts() for e in experiments]}
@@ -40,10 +43,10 @@ def compare(question: str, experiments: list[Experiment], *setting: str) -> Sect
 
 def _answer(experiments: list[Experiment]) -> str:
     def described(e: Experiment) -> str:
-        slope = f", slope {e.rate.slope:.2f}".replace("-", "−") if e.rate else ""
-        return f"{e.label} (error {figure(median(e.final), 2)}{slope})"
+        rate = f", slope {slope(e.rate.slope)}" if e.rate else ""
+        return f"{e.label} (error {figure(median(e.final), 2)}{rate})"
 
-    verbs = {"converged": "converged to the tolerance", "not converged": "had not converged", "diverged": "diverged"}
+    verbs = {"converged": "had converged", "not converged": "had not converged", "diverged": "diverged"}
     groups = {verb: [e for e in experiments if e.status == status] for status, verb in verbs.items()}
     clauses = [
         f"{listed(map(described, group)) if len(experiments) <= 4 else f'{len(group)} of {len(experiments)}'} {verb}"

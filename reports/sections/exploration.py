@@ -24,7 +24,8 @@ THEORY = (
     r"Until the first reward every value is 0, so $\varepsilon$-greedy with random ties is a uniform walk, whatever "
     r"$\varepsilon$ is. It needs $n(n+1)$ steps on average to cross a corridor of $n$ cells, and $2^{n+1} - 2$ to open "
     r"a lock in which each wrong action leads back to the start. Bonuses and optimism give value to what is untried, "
-    r"and the Bellman backup carries that value to where the agent stands.",
+    r"and the Bellman backup carries that value to where the agent stands. From $Q_0 = 0$, though, a bonus on the "
+    r"reward also makes what has been tried look good, so it can be slower than chance where chance is quick.",
 )
 
 

@@ -54,15 +54,14 @@ def _baird(budget: Budget) -> Plot:
     ways = {
         "linear, off-policy": {"algorithm": "linear-td", "features": "baird", "weights": WEIGHTS, "target": "solid"},
         "linear, on-policy": {"algorithm": "linear-td", "features": "baird", "weights": WEIGHTS},
-        "table, off-policy": {"algorithm": "linear-td", "weights": BAIRD_FEATURES @ WEIGHTS, "target": "solid"},
     }
     curves = [
         median_curve(label, steps, learn(star, **how, **options).error, colour)
-        for colour, (label, options) in zip((1, 0, 2), ways.items(), strict=True)
+        for colour, (label, options) in zip((1, 0), ways.items(), strict=True)
     ]
     drift = expected_update_matrix(star, BAIRD_FEATURES, np.full(7, star.actions.index("solid")))
     expected = [BAIRD_FEATURES @ np.linalg.matrix_power(np.eye(8) + ALPHA * drift, t) @ WEIGHTS for t in steps]
     curves.append(Curve("expected update", steps, np.abs(expected).max(axis=1), "theory"))
     largest = np.linalg.eigvals(drift).real.max()
     caption = f"TD(0) with α = {ALPHA}. Every true value is 0. Off-policy, A has the eigenvalue {largest:+.4f}. {BAND}"
-    return Plot("baird", "Baird's star", caption, "steps", "largest error", curves, "y")
+    return Plot("baird", "Linear TD on Baird's star", caption, "steps", "largest error", curves, "y")

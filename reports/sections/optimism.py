@@ -12,8 +12,8 @@ from ..statistics import BAND, median, median_curve, share_curve
 from ..wording import count, figure, percent
 
 STARTS = np.array([0, 5, 10, 15, 20, 25, 30, 40, 50, 60, 80, 100])
-SHOWN = (0, 10, 25, 100)
-STEPS, PULLS = 100_000, 2000
+SHOWN = (0, 25, 50, 100)
+STEPS, PULLS = 30_000, 2000
 THEORY = (
     r"In a deterministic MDP with $Q_0 \ge Q^*$, greedy Q-learning keeps $Q_t \ge Q^*$. With $\Delta_0 = Q_0 - Q^*$, "
     r"its regret $\sum_t (V^*(S_t) - Q^*(S_t, A_t))$ never exceeds $(1/\alpha + \gamma) \sum_x \Delta_0(x) + \gamma "
@@ -26,7 +26,7 @@ THEORY = (
 
 def tour(budget: Budget) -> Section:
     grid = load_model("gridworld-5x5")
-    how = budget.how | {"steps": STEPS, "checkpoints": 41, "alpha": 1, "epsilon": 0}
+    how = budget.how | {"steps": STEPS, "checkpoints": np.arange(0, STEPS, STEPS // 100), "alpha": 1, "epsilon": 0}
     runs = {int(start): learn(grid, q0=start, **how) for start in STARTS}
     best = runs[0].reference
     hopeful = STARTS[best.max() <= STARTS]
@@ -58,26 +58,28 @@ def _against_start(runs: dict[int, Runs], bound: Curve) -> list[Plot]:
     caption = f"Greedy Q-learning with α = 1 on the deterministic 5×5 grid, after {count(STEPS, 'step')}. {BAND}"
     x = "initial value Q₀"
     return [
-        Plot("optimism-coverage", "Coverage", caption, x, "share of the pairs, %", coverage, ""),
-        Plot("optimism-regret", "Regret", "The same runs.", x, "total regret", regret, "y"),
+        Plot(
+            "optimism-coverage", "Coverage against the initial value", caption, x, "share of the pairs, %", coverage, ""
+        ),
+        Plot("optimism-regret", "Regret against the initial value", "The same runs.", x, "total regret", regret, "y"),
     ]
 
 
 def _over_time(runs: dict[int, Runs]) -> Plot:
-    curves = [median_curve(f"Q₀ = {q0}", runs[q0].checkpoints, runs[q0].regret, k) for k, q0 in enumerate(SHOWN)]
-    caption = "The same runs. A curve is flat once the agent takes optimal actions only."
-    return Plot("optimism-time", "Regret as it builds up", caption, "steps", "total regret", curves)
+    curves = [Curve(f"Q₀ = {q}", runs[q].checkpoints, median(runs[q].regret), colour=k) for k, q in enumerate(SHOWN)]
+    caption = "Medians of the same runs. A curve is flat once the agent takes optimal actions only."
+    return Plot("optimism-time", "Regret as it builds up", caption, "steps", "total regret", curves, "")
 
 
 def _locking(budget: Budget) -> Plot:
     arms = [("s", "better", "s", 0.75, 1.0), ("s", "better", "s", 0.25, 0.0), ("s", "worse", "s", 1.0, 0.5)]
     bandit, starts = MDP.from_outcomes(arms, 0), np.array([1, 1.5, 2, 2.5, 3])
-    how = budget.how | {"seeds": 100 * budget.seeds, "steps": PULLS, "epsilon": 0}
+    how = budget.how | {"seeds": min(150 * budget.seeds, 10**5), "steps": PULLS, "epsilon": 0}
     curves = []
     for k, (alpha, formula, due) in enumerate((("1/n", "1/3", 1 / 3), ("1/(n+1)", "3^(1−2Q₀)", 3 ** (1 - 2 * starts)))):
         tables = np.stack([learn(bandit, alpha=alpha, q0=start, **how).tables[:, 0] for start in starts], axis=1)
         curves.append(share_curve(f"α = {alpha}", starts, tables[..., 0] < tables[..., 1], k))
-        curves.append(Curve(formula, starts, due, "theory", k))
+        curves.append(Curve(f"theory: {formula}", starts, due, "theory", k))
     caption = f"A noisy two-armed bandit: {count(how['seeds'], 'greedy run')} of {PULLS:,} pulls, with 95% intervals."
     y = "share ending on the worse arm"
     return Plot("optimism-lock-in", "Where optimism locks in", caption, "initial value Q₀", y, curves, "", (0, 0.42))

@@ -26,12 +26,17 @@ def solution(mdp: MDP) -> Section:
     best, states = solve(mdp, ACCURACY), np.flatnonzero(mdp.reachable)
     ties = int((best.optimal[states].sum(axis=1) > 1).sum())
     proved = np.isfinite(best.error_bound)
-    accuracy = f"certified to within {figure(best.error_bound, 1)}" if proved else "without a certified error"
-    answer = f"An optimal policy earns {figure(best.start_value, 6)} from the start, {accuracy}."
+    accuracy = f"certified to within {figure(best.error_bound, 1)}" if proved else "not certified"
+    answer = f"An optimal policy earns {figure(best.start_value, 6)} from the start."
     answer += f" Optimal actions tie in {ties:,} of the {count(len(states), 'reachable state')}." if ties else ""
     rows = [(mdp.states[s], float(best.values[s]), action_names(mdp, best.optimal[s])) for s in states]
-    table = Table("solution-states", "The reachable states.", ("state", "V*", "optimal actions"), rows)
-    caption = "Arrows show every optimal action. S is the start, G a goal and × a hole; walls and cliffs are grey."
+    table = Table(
+        "solution-states",
+        f"The reachable states. The computed values are {accuracy}.",
+        ("state", "V*", "optimal actions"),
+        rows,
+    )
+    caption = "Arrows show every optimal action. S is the start, G a goal and × a hole or cliff; walls are dark grey."
     chart = GridMap("solution", "Optimal values and policy", caption, mdp, best.values, best.optimal)
     facts = {"start_value": float(best.start_value)}
     return Section("What is there to learn?", answer, [], [chart] * _has_map(mdp), [table], facts=facts)
@@ -51,8 +56,8 @@ def learned(mdp: MDP, experiments: list[Experiment]) -> Section:
         f"is {figure(best.start_value, 4)}. At γ = 1, a policy with no finite total counts as −∞."
     )
     seeds = len(experiments[0].final)
-    shares = "; ".join(f"{row[1]} for {row[0]}" for row in rows)
-    answer = f"Of {count(seeds, 'run')}, the number whose greedy policy is optimal from the start is {shares}."
+    shares = "; ".join(f"{row[1]} of {count(seeds, 'run')} of {row[0]}" for row in rows)
+    answer = f"The final greedy policy is optimal from the start in {shares}."
     figures = [_regret(control), _coverage(control), *maps]
     return Section(question, answer, [], figures, [Table("policies-summary", caption, header, rows)], THEORY)
 
@@ -88,7 +93,7 @@ def _worth(best: Solution, table: np.ndarray) -> tuple[float, float]:
 
 def _regret(control: dict[int, Experiment]) -> Plot:
     curves = [median_curve(e.label, e.runs.checkpoints, e.runs.regret / e.runs.steps, k) for k, e in control.items()]
-    return Plot("policies-regret", "The cost of learning", BAND, "steps", "mean regret a step so far", curves)
+    return Plot("policies-regret", "The cost of learning", BAND, "steps", "mean regret a step so far", curves, "x")
 
 
 def _coverage(control: dict[int, Experiment]) -> Plot:
@@ -98,13 +103,14 @@ def _coverage(control: dict[int, Experiment]) -> Plot:
 
 
 def _map(e: Experiment, k: int) -> GridMap:
-    """The run with the median error, in the colours of the true values."""
+    """The run with the median error, on a colour scale that spans the true values too."""
     mdp, runs = e.learner.mdp, e.runs
     table = runs.tables[np.argsort(e.final)[len(e.final) // 2]]
     policy = None if e.target == "Q*" else e.learner.policy
     values, true = (v if e.learner.on_states else v_from_q(mdp, v, policy) for v in (table, runs.reference))
     arrows = greedy_actions(mdp, table) if e.target == "Q*" else None
     what = "values and greedy actions" if e.target == "Q*" else "values of the policy followed"
-    caption = f"{e.status.capitalize()}. The learned {what}, in the run with the median error."
-    limits = float(true[mdp.reachable].min()), float(true[mdp.reachable].max())
-    return GridMap(f"policies-map-{k + 1}", e.label, caption, mdp, values, arrows, limits=limits)
+    caption = f"The learned {what}, in the run with the median error."
+    both = np.concatenate([true[mdp.reachable], values[mdp.reachable & (e.status != "diverged")]])
+    limits = float(both.min()), float(both.max())
+    return GridMap(f"policies-map-{k + 1}", f"{e.label}: {e.status}", caption, mdp, values, arrows, limits=limits)

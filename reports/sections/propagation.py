@@ -19,7 +19,7 @@ EPISODES = 50
 BASELINE = "Q-learning"
 METHODS: dict[str, dict[str, Any]] = {
     BASELINE: {"algorithm": "q-learning"},
-    "SARSA(λ = 0.9)": {"algorithm": "sarsa-lambda", "lam": 0.9, "trace": "replacing"},
+    "SARSA(λ = 0.3)": {"algorithm": "sarsa-lambda", "lam": 0.3, "trace": "replacing"},
     "Watkins's Q(λ = 0.9)": {"algorithm": "watkins-q-lambda", "lam": 0.9, "trace": "replacing"},
     "backward replay": {"algorithm": "backward-replay"},
     "replay, 5 a step": {"algorithm": "replay", "planning": 5},
@@ -61,8 +61,8 @@ def tour(budget: Budget) -> Section:
         name: f"from episode {first}" if first else f"not within {EPISODES} episodes" for name, first in needed.items()
     }
     answer = (
-        f"Paths were within twice the shortest {said[BASELINE]} with one-step Q-learning, {said[names[1]]} with "
-        f"SARSA(λ), {said[names[4]]} with replay, and {said[names[-1]]} with Dyna-Q at 50 planning steps."
+        f"Paths were within twice the shortest {said[BASELINE]} with one-step Q-learning, {said[names[2]]} with "
+        f"Q(λ), {said[names[4]]} with replay, and {said[names[-1]]} with Dyna-Q at 50 planning steps."
     )
     return Section(
         "How much do traces, replay and Dyna speed up learning?", answer, [], figures + maps, [table], THEORY
@@ -76,9 +76,13 @@ def _settles(lengths: np.ndarray, limit: float) -> int | None:
 
 
 def _after_two(maze: MDP, name: str, file: str, budget: Budget) -> GridMap:
-    q = learn(maze, seed=budget.seed, steps=10**7, episodes=2, alpha=0.1, **METHODS[name]).tables[0]
+    q = learn(maze, seed=budget.seed, steps=10**7, episodes=2, alpha=1, **METHODS[name]).tables[0]
     values = v_from_q(maze, q)
     informed = values > 0
-    caption = f"One run. News of the reward has reached {count(int(informed.sum()), 'state')}, shown with arrows."
+    caption = (
+        f"One run, with α = 1. News of the reward has reached {count(int(informed.sum()), 'state')}, shown with arrows."
+    )
     arrows = greedy_actions(maze, q) & informed[:, None]
-    return GridMap(f"maze-values-{file}", f"{name}: after two episodes", caption, maze, values, arrows, limits=(0, 1))
+    return GridMap(
+        f"maze-values-{file}", f"Values after two episodes: {name}", caption, maze, values, arrows, limits=(0, 1)
+    )

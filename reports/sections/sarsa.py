@@ -49,9 +49,11 @@ def tour(budget: Budget) -> Section:
     )
     table = Table("cliff-summary", f"The cliff at ε = {EPSILON}. Returns include the exploring moves.", header, rows)
     paths = {f"{title}: {_length(cliff, path)}": list(path) for title, (path, _) in usual.items()}
+    safe = _path(cliff, tables["SARSA"])
+    paths[f"SARSA's limit: {_length(cliff, safe)}"] = list(safe)
     caption = f"The most common greedy path after {EPISODES} episodes. A step into the grey cells costs 100."
     figures = [distances, _returns({title: found.episode_returns for title, found in runs.items()}, limits)]
-    figures.append(GridMap("cliff-paths", "The cliff: two ways to the goal", caption, cliff, paths=paths))
+    figures.append(GridMap("cliff-paths", "The cliff: ways to the goal", caption, cliff, paths=paths))
     same = "were identical at every checkpoint" if greedy_gap == 0 else f"differed by up to {figure(greedy_gap)}"
     answer = (
         f"Acting greedily, their tables {same}. Exploring on the cliff, SARSA earned {figure(late['SARSA'].mean())} "
@@ -72,7 +74,7 @@ def _distances(budget: Budget) -> tuple[Plot, float]:
         due = np.abs(off.reference - solve_epsilon_greedy(mdp, epsilon).q).max()
         limits.append(Curve("distance between limits", off.checkpoints, due, "theory", in_legend=k == 0))
     caption = f"Both get the same random numbers, on an MDP of 4 states in which none leads to itself. {BAND}"
-    title, y = "How far apart are their tables?", "largest difference"
+    title, y = "SARSA's table against Q-learning's", "largest difference"
     return Plot("sarsa-distance", title, caption, "steps", y, curves + limits, "x"), float(gaps[0].max())
 
 
@@ -90,8 +92,8 @@ def _returns(returns: dict[str, np.ndarray], limits: dict[str, float]) -> Plot:
     episodes = np.arange(BLOCK, EPISODES + 1, BLOCK)
     blocks = {title: found.reshape(len(found), -1, BLOCK).mean(axis=2) for title, found in returns.items()}
     curves = [mean_curve(title, episodes, block, k) for k, (title, block) in enumerate(blocks.items())]
-    curves += [Curve(f"limit {figure(due, 4)}", episodes, due, "theory", k) for k, due in enumerate(limits.values())]
-    caption = f"In blocks of {BLOCK} episodes; the first fall below the axis. {MEAN_BAND} The limits are exact."
+    curves += [Curve(f"limit {figure(due, 3)}", episodes, due, "theory", k) for k, due in enumerate(limits.values())]
+    caption = f"In blocks of {BLOCK} episodes; the earliest lie below the axis. {MEAN_BAND} The limits are exact."
     title = "The cliff: reward while exploring"
     return Plot("cliff-returns", title, caption, "episodes", "return of an episode", curves, "", (-100, 0))
 

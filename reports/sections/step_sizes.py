@@ -19,7 +19,7 @@ SCHEDULES = (DEFAULT, "1/n^0.7", "1/n", "0.1", "1/√n", "1/n²", "0.5^floor(n/2
 THEORY = (
     r"If $\sum_n \alpha_n = \infty$ and $\sum_n \alpha_n^2 < \infty$ along each pair's own visits, Q-learning "
     r"converges. A finite first sum freezes the table early. The second condition is only sufficient: a constant step "
-    r"leaves noise of variance proportional to $\alpha$, but with bounded rewards $1/\sqrt{n}$ still converges.",
+    r"leaves noise of variance proportional to $\alpha$, but with bounded rewards $n^{-1/2}$ still converges.",
     r"The conditions say nothing of speed. On one state with reward 0 and $Q_0 = 1$, the step $1/n$ leaves the error "
     r"$\Gamma(n+\gamma) / (\Gamma(\gamma)\, n!)$, which falls like $n^{-(1-\gamma)}$. So the visits needed are "
     r"exponential in the horizon $1/(1-\gamma)$ (Even-Dar and Mansour, 2003).",
@@ -36,7 +36,7 @@ def tour(budget: Budget) -> Section:
     span = (heights.min() / 1.5, heights.max() * 1.5)
     figures = [
         _errors("step-sizes-meeting", "Steps that meet Robbins–Monro", meeting, span),
-        _errors("step-sizes-failing", "Steps that do not", failing, span),
+        _errors("step-sizes-failing", "Steps that do not meet Robbins–Monro", failing, span),
         _self_loop(budget),
         _visits_needed(),
     ]

@@ -87,9 +87,15 @@ def tour(budget: Budget) -> Section:
     lake = sweep(load_model("gym:FrozenLake-v1", 0.99))
     curves = [Curve(f"γ = {grid.gamma:g}", grid.k, grid.errors, colour=k) for k, grid in enumerate(grids)]
     curves += [Curve("bound γᵏ·‖V₀ − V*‖", g.k, g.bound, "bound", in_legend=g is grids[0]) for g in grids]
-    caption = "Sutton and Barto's 5×5 grid, from V = 0. Nothing ends here."
+    caption = "Sutton and Barto's 5×5 grid, from V = 0. No episode ends here."
     plot = Plot(
-        "value-iteration-discounts", "The discount sets the rate", caption, "sweeps k", "largest error", curves, "y"
+        "value-iteration-discounts",
+        "Value iteration: γ sets the rate",
+        caption,
+        "sweeps k",
+        "largest error",
+        curves,
+        "y",
     )
     named = [("5×5 grid", grid) for grid in grids] + [("FrozenLake", lake)]
     rows = [(name, found.gamma, found.factor, int(found.k[-1]), found.promised) for name, found in named]
@@ -98,7 +104,9 @@ def tour(budget: Budget) -> Section:
     obeyed = all(found.obeys for _, found in named)
     answer = "Geometrically: the error never exceeded γᵏ times its start." if obeyed else "The bound γᵏ was broken."
     answer += f" Cutting it a millionfold took {grids[0].k[-1]} sweeps at γ = 0.8 and {grids[-1].k[-1]} at γ = 0.95."
-    return Section(QUESTION, answer, [], [plot, _plot(lake, "FrozenLake, γ = 0.99")], [table], THEORY)
+    return Section(
+        QUESTION, answer, [], [plot, _plot(lake, "Value iteration on FrozenLake, γ = 0.99")], [table], THEORY
+    )
 
 
 def _plot(found: Sweeps, title: str) -> Plot:
