@@ -1,7 +1,22 @@
-"""An update rule of your own: bellcheck run examples/own_rule.py::cautious cliff"""
+"""A researcher's own rules and operator, for `bellcheck verify` and `bellcheck run`."""
+
+import numpy as np
+from bellcheck.algorithms import q_from_v
+from bellcheck.algorithms.rules import maximum
 
 
-def cautious(estimate, reward, discount, next_values, next_action, alpha):
-    """Q-learning that expects the worst action to be taken one time in twenty."""
-    next_value = 0.95 * max(next_values) + 0.05 * min(next_values)
-    return estimate + alpha * (reward + discount * next_value - estimate)
+def blended(estimate, reward, discount, next_values, next_action, alpha):
+    """Q-learning, written as a weighted mean. `maximum` is `max` that also takes symbols, so sympy can prove things."""
+    return (1 - alpha) * estimate + alpha * (reward + discount * maximum(next_values))
+
+
+def clipped(estimate, reward, discount, next_values, next_action, alpha):
+    """Q-learning with its TD error clipped to ±1, as in DQN. Under skewed noise its limit is not Q*."""
+    error = reward + discount * max(next_values) - estimate
+    return estimate + alpha * max(-1, min(1, error))
+
+
+def mellowmax(mdp, q):
+    """A soft optimality operator (Asadi and Littman, 2017), at ω = 1."""
+    best = q.max(axis=1)
+    return q_from_v(mdp, best + np.log(np.exp(q - best[:, None]).mean(axis=1)))
