@@ -39,23 +39,29 @@ def inlined(function: Function) -> Function:
 
 
 def _fingerprint(module: str) -> list[str]:
-    """The source and the numeric constants of a module, and of every module of this package that it draws on."""
+    """The source, code and numeric constants of a module, and of every module of this package that it draws on."""
     package, pending, found = __name__.partition(".")[0], [module], {}
     while pending:
         name = pending.pop()
         if name in found or name not in sys.modules:
             continue
         members = vars(sys.modules[name])
-        constants = [value for key, value in members.items() if key.isupper() and isinstance(value, int | float)]
-        found[name] = f"{_source_digest(members.get('__file__'))}{constants}"
+        loaded = [_as_loaded(value) for key, value in members.items() if key.isupper() or inspect.isfunction(value)]
+        found[name] = f"{_source_digest(members.get('__file__'))}{loaded}"
         homes = (m.__name__ if inspect.ismodule(m) else getattr(m, "__module__", "") for m in list(members.values()))
         pending += [home for home in homes if str(home).startswith(f"{package}.")]
     return sorted(found.values())
 
 
+def _as_loaded(value: object) -> object:
+    """A number, or what a function does: its file may have been edited, or it replaced, since it was imported."""
+    if isinstance(value, FunctionType):
+        return value.__code__.co_code, value.__code__.co_names, [*map(_as_loaded, value.__code__.co_consts)]
+    return value if isinstance(value, int | float) else None
+
+
 @cache
 def _source_digest(file: str | None) -> str:
-    """Remembered, so that it describes the code that was imported even if the file is edited afterwards."""
     return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file else ""
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,6 @@ from .schedules import Schedule, parse_schedule
 from .solution import Solution
 from .solver import evaluate, solve, solve_epsilon_greedy
 
-ACCURACY = 1e-9  # of the tables that errors are measured against
 CHOICES = {  # the first of each is its default
     "ties": ("random", "first"),
     "bonus": (None, "count", "recency", "error"),
@@ -72,7 +70,7 @@ class Learner:
 
     @cached_property
     def optimum(self) -> Solution:
-        return solve(self.mdp, ACCURACY)
+        return solve(self.mdp, accuracy(self.mdp))
 
     @cached_property
     def reference(self) -> np.ndarray:
@@ -91,7 +89,7 @@ class Learner:
             return evaluate(self.mdp, self.policy).q
         if self.epsilon is None or self.epsilon.clocks:
             return None
-        return solve_epsilon_greedy(self.mdp, float(self.epsilon()), ACCURACY).q
+        return solve_epsilon_greedy(self.mdp, float(self.epsilon()), accuracy(self.mdp)).q
 
     @cached_property
     def scored(self) -> np.ndarray:
@@ -115,6 +113,12 @@ class Learner:
         if self.policy is not None:
             shown["policy"] = "uniform" if np.allclose(self.policy, uniform_policy(self.mdp)) else "fixed"
         return shown
+
+
+def accuracy(mdp: MDP) -> float:
+    """Of the tables that errors are measured against: near the best that floats certify, which falls as (1−γ)⁻²."""
+    horizon = 1 / (1 - mdp.gamma) if mdp.gamma < 1 else 1000
+    return float(mdp.largest_reward or 1) * max(1e-10, 1e-12 * horizon**2)
 
 
 def default_alpha(gamma: float) -> Schedule:
@@ -149,7 +153,7 @@ def configure(mdp: MDP, algorithm: Any = "q-learning", **options: Any) -> Learne
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:
-    if not (isinstance(value, Integral | float) and least <= value <= most and value == int(value)):
+    if not (isinstance(value, int | float | np.integer) and least <= value <= most and value == int(value)):
         raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
     return int(value)
 
@@ -219,7 +223,7 @@ def _behaviour(mdp: MDP, algorithm: Algorithm, given: dict[str, Any]) -> dict[st
 def _policy(mdp: MDP, policy: Any) -> np.ndarray:
     if isinstance(policy, str) and policy != "optimal":
         return load_policy(mdp, policy)
-    return policy_matrix(mdp, solve(mdp, ACCURACY).policy if isinstance(policy, str) else policy)
+    return policy_matrix(mdp, solve(mdp, accuracy(mdp)).policy if isinstance(policy, str) else policy)
 
 
 def _generalisation(mdp: MDP, algorithm: Algorithm, given: dict[str, Any]) -> dict[str, Any]:

@@ -64,7 +64,8 @@ def learn(
     runs = _empty_runs(learner, seeds, _times(checkpoints, episodes or steps), reference, kept, keep_tables)
     _check_size(seeds * steps * STEP.itemsize * record * (episodes is None), "recording every step")
 
-    job = Job(learner, steps, seeds, limit, bool(record or watch), WIDTH if episodes is None else 1)
+    likely_steps = seeds * (steps if episodes is None else min(steps, episodes * mdp.n_states))
+    job = Job(learner, steps, likely_steps, limit, bool(record or watch), WIDTH if episodes is None else 1)
     Lanes(job, keys[:0], 0, 0).advance(0, 0, 0)  # compiles here, where Ctrl-C is heard
     pieces: list[list[np.recarray]] = [[] for _ in range(seeds * record)]
     watchers = [lambda k, piece: pieces[k].append(piece)] * record + ([watch] if watch else [])
@@ -165,7 +166,11 @@ def _check_size(size: int, what: str) -> None:
 
 
 def _empty_runs(learner: Learner, seeds: int, times: np.ndarray, reference: Any, kept: int, keep_tables: bool) -> Runs:
-    table, pairs, features = learner.q0.shape, learner.mdp.shape, np.shape(learner.weights) or (0,)
+    table, pairs, features = (
+        learner.q0.shape,
+        learner.mdp.shape,
+        (0,) if learner.weights is None else learner.weights.shape,
+    )
     curve, history = (seeds, len(times)), (seeds, len(times) * keep_tables)
     numbers = 7 * len(times) + 2 * kept + (1 + history[1]) * (learner.q0.size + pairs[0] * pairs[1])
     _check_size(8 * seeds * numbers, f"the results of {seeds:,} seeds")

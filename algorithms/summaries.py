@@ -9,7 +9,7 @@ import numpy as np
 from .features import feature_matrix
 from .generalisation import fitted_value_iteration
 from .mdp import MDP
-from .options import ACCURACY, finite, whole
+from .options import accuracy, finite, whole
 from .runs import Runs, errors
 from .solver import solve
 
@@ -47,7 +47,7 @@ def summarise_fit(
 ) -> dict[str, Any]:
     """Fitted value iteration after this many sweeps, against V*."""
     features, sweeps = feature_matrix(mdp, features), whole("steps", sweeps, 1, 10**9)
-    weights, optimal = finite("weights", weights, features.shape[1:]), solve(mdp, ACCURACY).values
+    weights, optimal = finite("weights", weights, features.shape[1:]), solve(mdp, accuracy(mdp)).values
     for done, following in enumerate(islice(fitted_value_iteration(mdp, features, weights), sweeps)):
         settled, weights = (following == weights).all(), following
         if settled or not np.isfinite(weights).all():

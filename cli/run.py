@@ -32,7 +32,8 @@ def _option(help: str, metavar: str, *names: str) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
 
-Text, Whole = str | None, int | None
+Text = str | None
+Whole = int | None
 
 
 def run(

@@ -4,22 +4,19 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import numpy as np
-from numpy import int64, uint32
-
 from .. import rules
 from ..jit import compiled, inlined
 from . import layout as kind
 from .choice import actions_in, bonus_for, choose, counts_choices, row_of
-from .layout import Memory, Output, Plan, Rate, Record, Settings, Tables, World
-from .machine import prefetch, view
+from .layout import Array, Memory, Output, Plan, Rate, Record, Settings, Tables, World
+from .machine import int64, prefetch, uint32, view
 from .sampling import COIN, MOVE, START, below, draw, fraction_of, resolve, sample
 from .updates import apply_rule, follow_up, rehearse, remember, semi_gradient_step, step_size
 
 
 @inlined
 def learn_from_step(
-    plan: Plan, settings: Settings, alpha: Rate, world: World, tables: Tables, memory: Memory, log: np.ndarray, i: int,
+    plan: Plan, settings: Settings, alpha: Rate, world: World, tables: Tables, memory: Memory, log: Array, i: int,
     lane: Record, next_action: int, t: int, ends: bool,
 ) -> None:  # fmt: skip
     """Every update that the lane's transition leads to."""
@@ -86,7 +83,7 @@ def expect(plan: Plan, world: World, tables: Tables, lane: Record, state: int) -
 
 
 @inlined
-def move_on(lane: Record, outcome: Record, t: int, ends: bool, episodes: np.ndarray, i: int) -> None:
+def move_on(lane: Record, outcome: Record, t: int, ends: bool, episodes: Array, i: int) -> None:
     lane.state = outcome.next_state
     lane.reward += outcome.reward
     if lane.first_reward == 0 and outcome.reward > 0:
@@ -102,7 +99,7 @@ def move_on(lane: Record, outcome: Record, t: int, ends: bool, episodes: np.ndar
 
 def _advance(
     plan: Plan, settings: Settings, alpha: Rate, exploration: Rate, world: World, tables: Tables, memory: Memory,
-    output: Output, lanes: np.ndarray, steps: int, last_step: int, last_episode: int,
+    output: Output, lanes: Array, steps: int, last_step: int, last_episode: int,
 ) -> None:  # fmt: skip
     """Takes each lane up to `steps` further, but not past `last_step`, nor (one lane a group) `last_episode`."""
     for first in range(0, len(lanes), settings.width):

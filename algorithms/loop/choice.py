@@ -1,7 +1,6 @@
 """Choosing actions: ε-greedy, softmax or a fixed policy, with an exploration bonus if there is one."""
 
 import numpy as np
-from numpy import int64, uint32, uint64
 
 from .. import rules
 from ..jit import FEW, inlined
@@ -14,13 +13,15 @@ from .layout import (
     RECENCY,
     SOFTMAX,
     VISITS,
+    Array,
+    Bits,
     Plan,
     Rate,
     Record,
     Tables,
     World,
 )
-from .machine import view
+from .machine import int64, uint32, uint64, view
 from .sampling import CHOICE, draw, sample, value_of
 
 # A set of a few actions is a byte, whose size and members can be looked up.
@@ -29,13 +30,13 @@ _SIZES = np.array([byte.bit_count() for byte in range(2**FEW)], np.uint8)
 
 
 @inlined
-def row_of(plan: Plan, states: np.ndarray, lane: Record, state: int) -> uint32:
+def row_of(plan: Plan, states: Array, lane: Record, state: int) -> int:
     """The first entry of a state's row in this lane's table."""
     return uint32(lane.base + (states[state].group if plan.grouped else state) * plan.stride)
 
 
 @inlined
-def actions_in(plan: Plan, states: np.ndarray, state: int) -> int:
+def actions_in(plan: Plan, states: Array, state: int) -> int:
     return int64(states[state].actions) if plan.ragged else plan.stride
 
 
@@ -54,7 +55,7 @@ def bonus_for(plan: Plan, scale: float, tables: Tables, entry: int, t: int) -> f
 
 
 @inlined
-def epsilon_greedy(values: np.ndarray, epsilon: float, random_ties: bool, bits: uint64) -> int:
+def epsilon_greedy(values: Array, epsilon: float, random_ties: bool, bits: Bits) -> int:
     """The upper half of the bits decides whether to explore; the lower half picks among the candidates."""
     explores = int64(bits >> uint64(32)) < int64(epsilon * 2.0**32 + 0.5)
     pick = int64(bits & uint64(0xFFFFFFFF))
@@ -81,7 +82,7 @@ def epsilon_greedy(values: np.ndarray, epsilon: float, random_ties: bool, bits: 
 
 
 @inlined
-def fill_probabilities(plan: Plan, values: np.ndarray, exploration: float, out: np.ndarray) -> None:
+def fill_probabilities(plan: Plan, values: Array, exploration: float, out: Array) -> None:
     """π(·|s) for this row, given ε or the temperature. `out` may be `values` itself."""
     best, total, ties = rules.maximum(values), 0.0, 0
     if plan.behaviour == SOFTMAX:

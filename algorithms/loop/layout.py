@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+Array = Any  # as compiled code sees it, where a record's fields are attributes
 Record = Any  # one element of an array of the record types below
+Bits = Any  # 64 of them, unsigned
 
 Q_LEARNING, SARSA, EXPECTED_SARSA, DOUBLE_Q, CALLED = range(5)  # Plan.rule
 ONE_STEP, TRACES, WATKINS, N_STEP, MONTE_CARLO, REPLAY, BACKWARD, DYNA, R_MAX, LINEAR = range(10)  # Plan.method
@@ -60,11 +62,11 @@ class Rate(NamedTuple):
     """A schedule: its first values, and a C function of (n, t, episode) for the rest."""
 
     first: float
-    table: np.ndarray
+    table: Array
     address: int
     high: float
     last_step: int
-    fault: np.ndarray  # the clocks at which it first left [0, high], or zeros
+    fault: Array  # the clocks at which it first left [0, high], or zeros
 
 
 def _record(**fields: str) -> np.dtype:
@@ -105,38 +107,38 @@ STEP = _record(
 class World(NamedTuple):
     """The model and the fixed policy, if there is one, as alias tables. Shared by all lanes."""
 
-    states: np.ndarray  # STATE by state
-    pairs: np.ndarray  # SPAN of outcomes by pair
-    outcomes: np.ndarray  # OUTCOME; those from `starts` on are the start states
+    states: Array  # STATE by state
+    pairs: Array  # SPAN of outcomes by pair
+    outcomes: Array  # OUTCOME; those from `starts` on are the start states
     starts: int
-    policy: np.ndarray  # π(a|s) by pair
-    policy_slots: np.ndarray
-    ratios: np.ndarray  # by pair: the target policy's probability over the followed one's
-    features: np.ndarray  # [state, feature]
+    policy: Array  # π(a|s) by pair
+    policy_slots: Array
+    ratios: Array  # by pair: the target policy's probability over the followed one's
+    features: Array  # [state, feature]
 
 
 class Tables(NamedTuple):
     """What the lanes have learnt, by entry. Arrays that the plan does not need are empty."""
 
-    values: np.ndarray
-    visits: np.ndarray  # by the model's pair, even if states are grouped
-    updates: np.ndarray
-    choices: np.ndarray  # visits to the state, at the start of its row
-    notes: np.ndarray  # for a bonus: the number of visits, the step of the last, or its TD error
+    values: Array
+    visits: Array  # by the model's pair, even if states are grouped
+    updates: Array
+    choices: Array  # visits to the state, at the start of its row
+    notes: Array  # for a bonus: the number of visits, the step of the last, or its TD error
     second: int  # double Q's second table lies this far after its first
-    scratch: np.ndarray  # one row
+    scratch: Array  # one row
 
 
 class Memory(NamedTuple):
     """What the lanes remember of the past, to spread an error further than one step. All but `place` are by lane."""
 
-    held: np.ndarray  # HELD: the live traces, or the window of steps whose returns are not yet known
-    place: np.ndarray  # by entry: 1 + its position in `held`, or 0
-    numbers: np.ndarray  # the window's rewards, R-max's state values, or the weights of the features
-    samples: np.ndarray  # SAMPLE: the replay buffer, or the pairs of the learned model
-    seen: np.ndarray  # how often each outcome came
+    held: Array  # HELD: the live traces, or the window of steps whose returns are not yet known
+    place: Array  # by entry: 1 + its position in `held`, or 0
+    numbers: Array  # the window's rewards, R-max's state values, or the weights of the features
+    samples: Array  # SAMPLE: the replay buffer, or the pairs of the learned model
+    seen: Array  # how often each outcome came
 
 
 class Output(NamedTuple):
-    episodes: np.ndarray  # EPISODE by lane and episode
-    log: np.ndarray  # STEP by lane and step of this call
+    episodes: Array  # EPISODE by lane and episode
+    log: Array  # STEP by lane and step of this call

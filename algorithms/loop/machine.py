@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -9,6 +10,11 @@ from numba.extending import intrinsic as _intrinsic
 from numba.np.arrayobj import populate_array
 
 intrinsic: Any = _intrinsic  # it drops the first parameter, which a type checker cannot know
+
+# Casts. An index that is known to be unsigned spares numba's test for a negative one.
+int64: Any = np.int64
+uint32: Any = np.uint32
+uint64: Any = np.uint64
 
 
 @intrinsic

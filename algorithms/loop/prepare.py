@@ -51,13 +51,13 @@ class Rows:
 
 
 class Job:
-    """All that the lanes of one call share."""
+    """All that the lanes of one call share. `steps` bounds a run; `in_all` estimates the steps of all the runs."""
 
-    def __init__(self, learner: Learner, steps: int, seeds: int, episode_limit: int, logged: bool, width: int) -> None:
+    def __init__(self, learner: Learner, steps: int, in_all: int, episode_limit: int, logged: bool, width: int) -> None:
         self.learner, self.steps, self.rows = learner, steps, Rows(learner.mdp)
         method = learner.algorithm.method
         self.updates_a_step = 1 + (learner.planning if "planning" in METHOD_OPTIONS[method] else method == "backward")
-        work = steps * seeds * self.updates_a_step
+        work = in_all * self.updates_a_step
         built_in = learner.rule is learner.algorithm.rule and any(learner.rule is rule for rule in _RULES)
         self.rule = None if built_in else RuleCallback(learner.rule, work >= WORTH_COMPILING_A_RULE)
         self.alpha = ScheduleCallback(learner.alpha, "α", steps * self.updates_a_step)

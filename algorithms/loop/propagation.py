@@ -1,13 +1,12 @@
 """Spreading one step's news further back: traces, n-step and whole returns, and the models of Dyna and R-max."""
 
 import numpy as np
-from numpy import int64, uint64
 
 from .. import rules
 from ..jit import inlined
 from .choice import actions_in
-from .layout import ACCUMULATING, REPLACING, Plan, Record, Settings, World
-from .machine import view
+from .layout import ACCUMULATING, REPLACING, Array, Bits, Plan, Record, Settings, World
+from .machine import int64, uint64, view
 from .sampling import below
 
 FADED = 2.0**-40  # a trace below this is dropped, so that the work follows the live traces and not the table
@@ -15,7 +14,7 @@ R_MAX_ACCURACY = 1e-6  # of R-max's plans, relative to the largest value
 
 
 @inlined
-def mark(kind: int, held: np.ndarray, place: np.ndarray, lane: Record, entry: int, alpha: float) -> None:
+def mark(kind: int, held: Array, place: Array, lane: Record, entry: int, alpha: float) -> None:
     """Raises the trace of the entry just visited."""
     if place[entry] == 0:
         held[lane.held].entry, held[lane.held].trace = entry, 0.0
@@ -33,7 +32,7 @@ def mark(kind: int, held: np.ndarray, place: np.ndarray, lane: Record, entry: in
 
 @inlined
 def spread(
-    settings: Settings, values: np.ndarray, held: np.ndarray, place: np.ndarray, lane: Record, error: float,
+    settings: Settings, values: Array, held: Array, place: Array, lane: Record, error: float,
     alpha: float, own_alphas: bool, keeps: bool,
 ) -> None:  # fmt: skip
     """Credits each live trace with the error, then decays it. If α counts visits, each entry has that of its last."""
@@ -51,9 +50,7 @@ def spread(
 
 
 @inlined
-def close_window(
-    gamma: float, values: np.ndarray, held: np.ndarray, rewards: np.ndarray, lane: Record, tail: float
-) -> None:
+def close_window(gamma: float, values: Array, held: Array, rewards: Array, lane: Record, tail: float) -> None:
     """Updates the oldest entry of the window towards its n-step return, and lets it go."""
     target = rules.n_step_return(view(rewards, 0, lane.held), gamma, tail)
     values[held[0].entry] = rules.step_towards(values[held[0].entry], target, held[0].alpha)
@@ -64,7 +61,7 @@ def close_window(
 
 @inlined
 def close_episode(
-    gamma: float, values: np.ndarray, held: np.ndarray, rewards: np.ndarray, place: np.ndarray, lane: Record,
+    gamma: float, values: Array, held: Array, rewards: Array, place: Array, lane: Record,
     tail: float,
 ) -> None:  # fmt: skip
     """Monte Carlo: updates every entry of the window towards its return, in the order of the visits."""
@@ -77,7 +74,7 @@ def close_episode(
 
 
 @inlined
-def imagine(first: int, seen: np.ndarray, visits: int, bits: uint64) -> int:
+def imagine(first: int, seen: Array, visits: int, bits: Bits) -> int:
     """One of a pair's outcomes, each as often as it has been seen."""
     outcome, left = first, below(bits, visits) - seen[first]
     while left >= 0:
@@ -88,8 +85,8 @@ def imagine(first: int, seen: np.ndarray, visits: int, bits: uint64) -> int:
 
 @inlined
 def replan(
-    plan: Plan, settings: Settings, world: World, values: np.ndarray, best: np.ndarray, known: np.ndarray,
-    seen: np.ndarray,
+    plan: Plan, settings: Settings, world: World, values: Array, best: Array, known: Array,
+    seen: Array,
 ) -> bool:  # fmt: skip
     """R-max: value iteration on the known pairs, while the others keep their optimistic value.
 

@@ -4,18 +4,15 @@ A draw is a hash of the seed's key, the step and its purpose. So no result depen
 algorithms on one seed meet the same luck at each step.
 """
 
-import numpy as np
-from numpy import int64, uint32, uint64
-
 from ..jit import compiled, inlined
-from .layout import CONSTANT, MIXED, STEPS, VISITS, Rate
-from .machine import call, either, high_product
+from .layout import CONSTANT, MIXED, STEPS, VISITS, Array, Bits, Rate
+from .machine import call, either, high_product, int64, uint32, uint64
 
 CHOICE, MOVE, START, COIN, PLANNING, PURPOSES = range(6)
 
 
 @inlined
-def mix(x: uint64) -> uint64:
+def mix(x: Bits) -> Bits:
     """The output function of SplitMix64 (Steele, Lea and Flood), a bijection."""
     x = (x ^ (x >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> uint64(27))) * uint64(0x94D049BB133111EB)
@@ -23,36 +20,36 @@ def mix(x: uint64) -> uint64:
 
 
 @inlined
-def draw(key: uint64, t: int, purpose: int) -> uint64:
+def draw(key: Bits, t: int, purpose: int) -> Bits:
     """64 random bits. The counter is hashed before it meets the key, so no stream is a shifted copy of another."""
     return mix(key ^ mix(uint64(t * PURPOSES + purpose) * uint64(0x9E3779B97F4A7C15)))
 
 
 @inlined
-def below(bits: uint64, count: int) -> int:
+def below(bits: Bits, count: int) -> int:
     """Uniform on 0 … count−1."""
     return int64(high_product(bits, uint64(count)))
 
 
 @inlined
-def fraction_of(bits: uint64, count: int) -> uint32:
+def fraction_of(bits: Bits, count: int) -> int:
     """What `below` leaves of the bits: the fractional part of bits·count/2⁶⁴, in units of 2⁻³²."""
     return uint32((bits * uint64(count)) >> uint64(32))
 
 
 @inlined
-def resolve(slots: np.ndarray, index: uint32, fraction: uint32) -> uint32:
+def resolve(slots: Array, index: int, fraction: int) -> int:
     """Walker's alias method: a slot drawn uniformly keeps its turn, or hands it to one other."""
     return either(fraction < slots[index].keep, index, slots[index].other)
 
 
 @inlined
-def sample(slots: np.ndarray, first: int, count: int, bits: uint64) -> uint32:
+def sample(slots: Array, first: int, count: int, bits: Bits) -> int:
     """One of slots first … first+count−1, each with its own probability."""
     return resolve(slots, uint32(first + below(bits, count)), fraction_of(bits, count))
 
 
-def _fill_slots(slots: np.ndarray, spans: np.ndarray, weights: np.ndarray, queue: np.ndarray) -> None:
+def _fill_slots(slots: Array, spans: Array, weights: Array, queue: Array) -> None:
     """Vose's construction for each span. It uses up `weights`; `queue` holds the light in front, the heavy behind."""
     for span in spans:
         first, end = int64(span.first), int64(span.first + span.count)

@@ -1,14 +1,11 @@
 """Applying a learner's rule to one transition, real or imagined, and to whatever the learner remembers."""
 
-import numpy as np
-from numpy import int64, uint32
-
 from .. import rules
 from ..jit import inlined
 from . import layout as kind
 from .choice import actions_in, bonus_for, row_of
-from .layout import Memory, Plan, Rate, Record, Settings, Tables, World
-from .machine import call, view
+from .layout import Array, Memory, Plan, Rate, Record, Settings, Tables, World
+from .machine import call, int64, uint32, view
 from .propagation import close_episode, close_window, imagine, mark, replan, spread
 from .sampling import CHOICE, MOVE, PLANNING, below, draw, value_of
 
@@ -46,7 +43,7 @@ def apply_rule(
 
 @inlined
 def follow_up(
-    plan: Plan, settings: Settings, values: np.ndarray, memory: Memory, i: int, lane: Record, entry: int, reward: float,
+    plan: Plan, settings: Settings, values: Array, memory: Memory, i: int, lane: Record, entry: int, reward: float,
     error: float, tail: float, alpha: float, greedy: bool, ends: bool,
 ) -> None:  # fmt: skip
     """The update of the multi-step learners. `tail` is the next value, or 0 on termination."""
@@ -71,7 +68,7 @@ def follow_up(
 
 @inlined
 def semi_gradient_step(
-    weights: np.ndarray, features: np.ndarray, reward: float, discount: float, next_features: np.ndarray, alpha: float
+    weights: Array, features: Array, reward: float, discount: float, next_features: Array, alpha: float
 ) -> None:
     """Linear TD(0) (9.9). Off-policy, α carries the importance ratio (11.2)."""
     estimate, next_value = rules.expectation(weights, features), rules.expectation(weights, next_features)

@@ -31,9 +31,9 @@ def package(tmp_path):
     return folder
 
 
-def run(package, **environment):
+def run(package, first="pass", **environment):
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    command = [sys.executable, "-B", "-c", f"import {package.name}.kernel"]
+    command = [sys.executable, "-B", "-c", f"{first}; import {package.name}.kernel"]
     return subprocess.check_output(command, cwd=package.parent, env=inherited | environment, text=True).strip()
 
 
@@ -43,6 +43,12 @@ def test_compiled_code_is_reused_until_a_rule_that_it_calls_changes(package):
     rules = package / "rules.py"
     rules.write_bytes(rules.read_bytes().replace(b"reward + discount * next_value", b"reward - discount * next_value"))
     assert run(package) == "-1.0 compiled"
+
+
+def test_a_rule_replaced_in_memory_does_not_spoil_the_cache(package):
+    planted = f"from {package.name} import rules; rules.td_target = lambda reward, discount, value: reward"
+    assert run(package, planted) == "1.0 compiled"
+    assert run(package) == "3.0 compiled"
 
 
 def test_it_works_where_nothing_can_be_written(package):
