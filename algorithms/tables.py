@@ -160,7 +160,7 @@ def parse_table(
     header, positions = rows[0], _positions(rows[0], aliases)
     _check_header(header, positions, required, optional, name)
     table = Table(name, header, [], [], positions, delimiter, above, "\r\n" if "\r\n" in text[:100_000] else "\n")
-    width = max(at for at, cell in enumerate(header) if cell.strip()) + 1
+    width = _width(header)
     for row, line in zip(rows, lines, strict=True):
         if row == header or (delimiter == "|" and re.fullmatch(r"[\s:]*--[-:\s]*", "".join(row))):
             continue
@@ -210,18 +210,23 @@ def _find_header(text: str, required: Sequence[str], aliases: Names, name: str) 
 
 
 def _widest_row(text: str, name: str) -> tuple[int, str]:
-    """A header of unknown names: the first row that is as full as any, under the delimiter that most rows obey."""
+    """A header of unknown names: the first row that is as wide as any, under the delimiter that most rows obey."""
     candidates = []
-    for delimiter in ",;\t":
+    for delimiter in DELIMITERS:
         with suppress(InputError):
             rows, lines = _records(islice(io.StringIO(text[:1_000_000], newline=""), HEADER_WITHIN), delimiter, 0, name)
-            filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-            at = filled.index(max(filled))
-            alike = sum(len(row) == len(rows[at]) for row in rows[at:])
-            candidates.append((alike * (filled[at] - 1), lines[at] - 1, delimiter))
+            widths = [_width(row) for row in rows]
+            at = widths.index(max(widths))
+            alike = sum(len(row) == len(rows[at]) for row in rows[at:]) * (widths[at] - 1)
+            candidates.append((alike if delimiter != " " else min(alike, 0.5), lines[at] - 1, delimiter))
     if not candidates:
         raise InputError(f"{name} is empty, or is not a table")
     return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _width(row: Sequence[str]) -> int:
+    """The number of cells, up to the last that is not blank."""
+    return max(at for at, cell in enumerate(row) if cell.strip()) + 1
 
 
 def _positions(header: Sequence[str], aliases: Names) -> dict[str, int]:

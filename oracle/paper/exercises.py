@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...algorithms.bellman import policy_matrix, uniform_policy
+from ...algorithms.errors import InputError
 from ...algorithms.mdp import COLUMNS, MDP
 from ...algorithms.schedules import parse_schedule
 from ..learners.reading import ON_STATES
@@ -22,14 +23,26 @@ from .slips import Mistake, mistakes
 from .sweeps import PLANNERS, Plan, Sweeping, work_sweeps
 from .transitions import END, Transition
 from .updates import Run, transitions_table, work
-from .worked import Worked, as_rows, nested
+from .worked import Worked, as_rows, tables_to_json
 
 STATES, ACTIONS = "ABC", ("left", "right")
 HALF, QUARTER = Fraction(1, 2), Fraction(1, 4)
-# No exercise sets a trap in a terminal state's row or has a time limit, and nobody makes a program's slips by hand.
-LEFT_OUT = {"bootstrap-past-terminal", "truncation-as-terminal", "state-not-advanced", "episode-boundary-leak"}
-LEFT_OUT |= {"wrong-planning-update"}
-NEED_ACTIONS = {"argmax-as-value", "next-action-not-taken"}
+# The faults that people make by hand, on a problem with no time limit and no trap in a terminal state's row.
+COMMON = {
+    *("missing-discount", "misplaced-discount", "estimate-not-subtracted", "misplaced-step-size", "wrong-error-sign"),
+    *(
+        "wrong-algorithm",
+        "wrong-bootstrap-state",
+        "terminal-update-skipped",
+        "max-starts-at-zero",
+        "max-over-wrong-set",
+    ),
+    *("wrong-expectation", "double-q-same-table", "wrong-n-step-window", "wrong-visit"),
+    *("trace-not-reset", "wrong-trace-decay", "wrong-trace-cut"),
+    *("outcome-not-weighted", "outcome-dropped", "course-convention", "stops-early"),
+}
+COMMON_WITH_ACTIONS = COMMON | {"argmax-as-value", "next-action-not-taken"}
+PATIENCE = 100_000  # draws for one problem; a few hundred are usual
 
 
 @dataclass(frozen=True)
@@ -89,11 +102,7 @@ class Exercise:
 
     def to_json(self, stem: str) -> dict[str, Any]:
         files, command = self.files(stem)
-        first = [{e[1:]: table[e] for e in self.worked.table if e[0] == 0} for _, table in self.traps]
-        slips = [
-            {"id": m.fault, "message": m.message, "table": nested(t)}
-            for (m, _), t in zip(self.traps, first, strict=True)
-        ]
+        slips = [{"id": slip.fault, "message": slip.message} | tables_to_json(table) for slip, table in self.traps]
         return self.worked.to_json() | {"files": files, "command": command, "slips": slips}
 
 
@@ -104,15 +113,18 @@ def _csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 
 def exercises(algorithm: str, seed: int) -> Iterator[Exercise]:
-    """An endless supply, of which no two have the same answer."""
+    """Problems of which no two have the same answer."""
     rng, answers = Random(f"{algorithm} {seed}"), set()
-    while True:
+    draws = 0
+    while (draws := draws + 1) <= PATIENCE:
         problem = _draw_plan(algorithm, rng) if algorithm in PLANNERS else _draw_problem(algorithm, rng)
         run = Sweeping(problem) if isinstance(problem, Plan) else Run(problem)
         right = run.result()
         if all(map(_easy, run.written)) and tuple(right.values()) not in answers and (traps := _traps(problem, right)):
+            draws = 0
             answers.add(tuple(right.values()))
             yield Exercise(problem, work_sweeps(problem) if isinstance(problem, Plan) else work(problem), traps)
+    raise InputError(f"only {len(answers)} different problems were found for {algorithm}")
 
 
 def _easy(value: Fraction) -> bool:
@@ -126,14 +138,16 @@ def _differ(one: Any, other: Any) -> bool:
 
 def _traps(problem: Problem | Plan, right: dict[Entry, Any]) -> list[tuple[Mistake, dict[Entry, Any]]]:
     """The common slips with their answers; none, if any of them would go unnoticed."""
-    left_out, traps = LEFT_OUT | (NEED_ACTIONS if problem.algorithm in ON_STATES else set()), []
+    common, traps = COMMON if problem.algorithm in ON_STATES else COMMON_WITH_ACTIONS, []
     for mistake in mistakes(problem):
         if mistake.step:
             break
-        if mistake.common and mistake.fault not in left_out and (table := mistake.table()):
+        if mistake.common and mistake.fault in common and (table := mistake.table()):
             if not any(_differ(table[entry], right[entry]) for entry in right):
                 return []
-            exact = {entry: Fraction(value).limit_denominator(10**6) for entry, value in table.items()}
+            exact = {
+                entry: Fraction(value).limit_denominator(10**6) for entry, value in table.items() if entry[1] != END
+            }
             traps.append((mistake, exact))
     return traps
 
@@ -143,7 +157,7 @@ def _draw_problem(algorithm: str, rng: Random) -> Problem:
     options, of_states = METHODS[algorithm].options, algorithm in ON_STATES
     actions, alpha = [NO_ACTION] if of_states else ACTIONS, rng.choice((QUARTER, 3 * QUARTER))
     episodes, unit = [], 8 if "lambda" in options else 4
-    for length in (4, 1) if "lambda" in options else (4,):
+    for length in (3, 1) if "lambda" in options else (4,):
         pairs = [(rng.choice(STATES), rng.choice(actions)) for _ in range(length)] + [(END, None)]
         episodes.append(
             [

@@ -63,10 +63,14 @@ def _written(state: str, action: str, twin: int | None, text: str, where: str) -
 
 
 def _from_json(document: Any, name: str) -> Iterator[Written]:
-    table = document.get("table", document) if "schema" in document else document
-    for state, row in table.items() if isinstance(table, dict) else ():
-        for action, value in row.items() if isinstance(row, dict) else [(NO_ACTION, row)]:
-            yield _written(state, action, None, "" if value is None else str(value), f"{name}, state {state!r}")
+    """{state: value}, {state: {action: value}}, or the output of `bellcheck steps --json`."""
+    tables = {None: document.get("table") if "schema" in document else document}
+    if "schema" in document and isinstance(document.get("tables"), list):
+        tables = dict(enumerate(document["tables"]))
+    for twin, table in tables.items():
+        for state, row in table.items() if isinstance(table, dict) else ():
+            for action, value in row.items() if isinstance(row, dict) else [(NO_ACTION, row)]:
+                yield _written(state, action, twin, "" if value is None else str(value), f"{name}, state {state!r}")
 
 
 def _from_map(text: str, grid: Grid, states: Sequence[str], name: str) -> Iterator[Written]:
@@ -89,19 +93,20 @@ def _open_table(text: str, name: str) -> Table:
                 raise
         else:
             return table
-    corner = re.sub(r"(?m)\A((?:.*\n){0,100}?[ |]*)(?=[,;\t|] *[^\s,;|])", r"\1state", text, count=1)
-    starts_blank = not re.search(r"(?im)^\W*state\b", text)
-    return parse_table(corner if starts_blank and not text.lstrip().startswith("|") else text, (), (), ALIASES, name)
+    return parse_table(text, (), (), ALIASES, name)
 
 
 def _from_table(table: Table, of_states: bool, states: Sequence[str]) -> Iterator[Written]:
     twins = [twin_named(cell, table.where(row)) for row, cell in enumerate(table.column("table"))]
-    if "value" in table and "state" in table and (of_states or "action" in table):
-        actions = table.column("action", filled=not of_states)
+    if "value" in table and "state" in table:
+        actions = table.column("action")
         cells = zip(table.column("state", filled=True), actions, twins, table.numerals("value")[0], strict=True)
         yield from (_written(*cell, table.where(row)) for row, cell in enumerate(cells))
         return
-    columns = [at for at, name in enumerate(table.header) if name.strip() and key(name) != "table"]
+    used = (at for at, name in enumerate(table.header) if name.strip() or any(table.column(at)))
+    columns = [at for at in used if key(table.header[at]) != "table"]
+    if not columns:
+        return
     heads = [re.sub(r"(?i)^[QV]\((?:s *,)? *(.+)\)$", r"\1", table.header[at].strip()) for at in columns]
     labelled = not (of_states and heads[0] in states)  # a row of states over a row of values has no labels
     across = (

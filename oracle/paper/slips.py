@@ -14,10 +14,9 @@ from ..learners.reading import REFERENCES, Reading, best, expected, taken
 from .problem import METHODS, TRACES, Problem
 from .sheets import Entry
 from .sweeps import Backup, Plan, Sweeping
-from .updates import Run
+from .updates import CHOICES, Run
 
 SINGLE_SLIPS_UP_TO = 20  # steps; in longer problems a slip at one step is too likely to fit by chance
-CHOICES = 4
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,8 @@ def mistakes(problem: Problem | Plan) -> Iterator[Mistake]:
     slips = [*_other_algorithms(problem), *_catalogued(problem)]
     for fault, message, reading, common in slips:
         picks = reading.next_value is not problem.reading.next_value and fault != "wrong-algorithm"
-        for choice in range(CHOICES if picks else 1):
-            yield Mistake(fault, message, partial(Run, problem, reading, choice=choice), common and not choice)
+        for choice in CHOICES if picks else CHOICES[:1]:
+            yield Mistake(fault, message, partial(Run, problem, reading, choice=choice), common and choice == -1)
     stale = "next values are read from the initial table, not from the one updated so far"
     yield Mistake("wrong-update", stale, partial(Run, problem, stale=True))
     if 1 < len(problem.steps) <= SINGLE_SLIPS_UP_TO:

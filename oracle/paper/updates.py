@@ -17,6 +17,9 @@ from .sheets import Entry, entry_name
 from .transitions import Episode, Transition
 from .worked import Worked, rounded, short_enough
 
+# A slip lists every value that it might use, rows first and tables last. These pick one at each step, by position.
+CHOICES = (-1, "next action", "own table", 0, 1, 2)
+
 
 class Values:
     """The tables, in the form that the catalogue's slips read."""
@@ -41,14 +44,14 @@ class Values:
 class Run:
     """One pass through a problem. With a `slip`, that reading is used at every step, or `only` at one.
 
-    Where a slip could use several values, `choice` picks among them. `places` rounds each value as it is written, and
-    `stale` reads next values from the initial table.
+    Where a slip could use several values, `choice` picks among them: see `CHOICES`.
+    `places` rounds each value as it is written, and `stale` reads next values from the initial table.
     """
 
     problem: Problem
     slip: Reading | None = None
     only: int | None = None
-    choice: int = 0
+    choice: int | str = -1
     places: int | None = None
     stale: bool = False
     show: bool = False
@@ -159,7 +162,9 @@ class Run:
             value = list(self.source.row(step.next_state, 1 - twin).values())[rules.greedy_action(values)]
         else:
             choices = kind(View(self.source, step, twin, epsilon, set(row)))  # pyright: ignore[reportArgumentType]
-            value = choices[min(self.choice, len(choices) - 1)]
+            named = {"next action": [*row, step.next_action].index(step.next_action), "own table": twin - 2}
+            at = named[self.choice] if isinstance(self.choice, str) else self.choice
+            value = choices[max(-len(choices), min(at, len(choices) - 1))]
         return value, operand(value) if self.show else ""
 
     def _write(self, step: Transition | None, entry: Entry, working: str, value: Number) -> None:

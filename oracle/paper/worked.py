@@ -32,19 +32,21 @@ class Worked:
         return [*self.blocks, Heading("Result"), *as_rows(self.table)]
 
     def to_json(self) -> dict[str, Any]:
-        """Double Q-learning's `table` is the mean of its two `tables`."""
-        twins = [{entry[1:]: v for entry, v in self.table.items() if entry[0] == twin} for twin in range(self.twins)]
-        mean = {cell: sum(twin.get(cell, 0) for twin in twins) / Fraction(len(twins)) for cell in twins[0]}
-        fields = {"algorithm": self.algorithm, "assumptions": self.assumptions, "table": nested(mean)}
-        fields |= {"tables": list(map(nested, twins))} if len(twins) > 1 else {}
-        return (
-            fields
-            | self.extra
-            | {"working": [dict(zip(self.working.header, row, strict=True)) for row in self.working.rows]}
-        )
+        working = [dict(zip(self.working.header, row, strict=True)) for row in self.working.rows]
+        fields = {"algorithm": self.algorithm, "assumptions": self.assumptions}
+        return fields | tables_to_json(self.table) | self.extra | {"working": working}
 
 
-def nested(cells: dict[tuple[str, str], Number]) -> dict[str, Any]:
+def tables_to_json(table: dict[Entry, Number]) -> dict[str, Any]:
+    """Double Q-learning's `table` is the mean of its two `tables`."""
+    first, second = ({entry[1:]: value for entry, value in table.items() if entry[0] == twin} for twin in (0, 1))
+    if not second:
+        return {"table": _nested(first)}
+    mean = {cell: (value + second.get(cell, value)) / 2 for cell, value in first.items()}
+    return {"table": _nested(mean), "tables": [_nested(first), _nested(second)]}
+
+
+def _nested(cells: dict[tuple[str, str], Number]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for (state, action), value in cells.items():
         table[state] = to_json(value) if action == NO_ACTION else table.get(state, {}) | {action: to_json(value)}
