@@ -10,7 +10,10 @@ Needs the `mutation` and `test` extras, and a system with fork.
 
 import argparse
 import ast
+import copy
+import itertools
 import json
+import math
 import os
 import random
 import re
@@ -21,6 +24,7 @@ import sys
 import tempfile
 import time
 import tomllib
+import warnings
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -74,8 +78,6 @@ def mutants_of(file):
 
 def mutated(tree, node, operator, index):
     """Operators may change the node that they are given, so they get a copy of it."""
-    import copy
-
     siblings, at = node.parent.children, next(k for k, child in enumerate(node.parent.children) if child is node)
     new = operator.mutate(copy.deepcopy(node, {id(node.parent): node.parent}), index)
     siblings[at : at + 1] = [] if new is None else [new]
@@ -169,6 +171,7 @@ def first_to_fail(mutant, killers):
         try:
             from numba.core.caching import Cache
 
+            warnings.simplefilter("ignore")
             Cache.save_overload = lambda *_: None  # or a later mutant could load what this one compiled
             for k, killer in enumerate(killers):
                 os.write(writer, f"{k}\n".encode())
@@ -187,15 +190,18 @@ def first_to_fail(mutant, killers):
     return killers[last] if os.waitpid(child, 0)[1] else None
 
 
-def hunt(mutants, killers, hints):
+def hunt(mutants, killers, hints, effort):
     """The mutants that survive. Killers go in order of their past kills nearby for the time that they take."""
     kills, survivors = Counter(), []
     for mutant in mutants:
         place = mutant.name.split(":")[0]
         relevant = [k for k in killers if any(file == mutant.file and at in mutant.lines for file, at in k.covers)]
-        relevant.sort(key=lambda k: (k.name not in hints.get(mutant.name, ()), k.seconds / (0.2 + kills[place, k])))
+        odds = {k: 0.1 + kills[place, k] + 0.1 * kills[mutant.file, k] for k in relevant}
+        relevant.sort(key=lambda k: (k.name not in hints.get(mutant.name, ()), k.seconds / odds[k]))
+        spent = itertools.accumulate((k.seconds for k in relevant), initial=0)
+        relevant = [k for k, before in zip(relevant, spent, strict=False) if before < effort]
         if killer := relevant and first_to_fail(mutant, relevant):
-            kills[place, killer] += 1
+            kills.update([(place, killer), (mutant.file, killer)])
             hints[mutant.name] = sorted({*hints.get(mutant.name, ()), killer.name})
         else:
             survivors.append(mutant)
@@ -222,7 +228,7 @@ def hunt_with_tests(mutants, options, hints):
         def pytest_runtestloop(self, session):
             killers = [Killer(item.nodeid, partial(passes, item)) for item in session.items]
             measure(killers, options.files)
-            self.survivors = hunt(mutants, killers, hints)
+            self.survivors = hunt(mutants, killers, hints, options.effort)
             return True
 
     plugin = Plugin()
@@ -240,7 +246,7 @@ def score(options):
     hints = json.loads(options.hints.read_text()) if options.hints and options.hints.exists() else {}
     measure(killers := claim_killers(), options.files)
     print("Not killed by the claims:", flush=True)
-    left = last = hunt(counted, killers, hints)
+    left = last = hunt(counted, killers, hints, options.effort)
     if left and not options.claims_only:
         print("Not killed by the tests either:", flush=True)
         last = hunt_with_tests(left, options, hints)
@@ -260,15 +266,15 @@ def score(options):
 
 def in_a_copy():
     """Runs this script again in a copy, where the folders sit inside `bellcheck/` and so shadow the installed ones."""
-    with tempfile.TemporaryDirectory(prefix="bellcheck-mutants-") as copy:
+    with tempfile.TemporaryDirectory(prefix="bellcheck-mutants-") as tree:
         for folder in ("algorithms", "theory", "oracle", "reports", "cli"):
-            shutil.copytree(ROOT / folder, Path(copy, "bellcheck", folder))
+            shutil.copytree(ROOT / folder, Path(tree, "bellcheck", folder))
         for folder in ("tests", "benchmarks", "examples", "docs"):
-            shutil.copytree(ROOT / folder, Path(copy, folder))
-        shutil.copy(ROOT / "pyproject.toml", copy)
-        environment = os.environ | {"PYTHONPATH": copy, "OMP_NUM_THREADS": "1"}
-        script = Path(copy, "benchmarks", Path(__file__).name)
-        return subprocess.run([sys.executable, script, *sys.argv[1:]], cwd=copy, env=environment).returncode
+            shutil.copytree(ROOT / folder, Path(tree, folder))
+        shutil.copy(ROOT / "pyproject.toml", tree)
+        environment = os.environ | {"PYTHONPATH": tree, "OMP_NUM_THREADS": "1"}
+        script = Path(tree, "benchmarks", Path(__file__).name)
+        return subprocess.run([sys.executable, script, *sys.argv[1:]], cwd=tree, env=environment).returncode
 
 
 def main():
@@ -278,6 +284,7 @@ def main():
         "--quick", action="store_true", help=f"the claims alone, on {QUICK_MUTANTS} rules and operators"
     )
     parser.add_argument("--claims-only", action="store_true")
+    parser.add_argument("--effort", type=float, default=math.inf, help="give a mutant up after this many seconds")
     parser.add_argument("--match", default="", help="only the mutants whose description matches this expression")
     parser.add_argument("--tests", nargs="+", default=["tests/algorithms"])
     parser.add_argument("--hints", type=Path, help="an absolute path at which to remember what to try first")

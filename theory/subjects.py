@@ -57,19 +57,20 @@ def _misfit(function: Any, subject: str) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
+@dataclass
 class OwnCode:
     """Calls a function on fractions or symbols. One that needs floats, as `np.exp` does, gets floats."""
 
     function: Callable[..., Any]
+    takes_fractions: bool = True
 
     def __call__(self, *arguments: Any) -> Any:
         if any(getattr(argument, "free_symbols", None) for argument in arguments):
             return self._on_symbols(arguments)
         try:
-            result = self.function(*map(_copy, arguments))
+            result = self.function(*map(_copy if self.takes_fractions else _as_floats, arguments))
         except Exception:  # a real fault happens again on floats
-            result = self.function(*map(_as_floats, arguments))
+            result, self.takes_fractions = self.function(*map(_as_floats, arguments)), False
         shape = arguments[0].shape if isinstance(arguments[0], MDP) else ()
         if result is None or np.shape(result) != shape:
             wanted = f"a table of shape {shape}" if shape else "the new estimate, a single number"

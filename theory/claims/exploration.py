@@ -80,6 +80,7 @@ def probabilities_are_as_defined(case: Case) -> None:
         (rules.epsilon_greedy_probabilities(row, epsilon), best),
         (rules.epsilon_greedy_probabilities(row, epsilon, random_ties=False), best[:1]),
         (bellman.epsilon_greedy_policy(bandit(*row), [row], epsilon)[0], best),
+        (bellman.epsilon_greedy_policy(bandit(*row).as_float(), [row], epsilon)[0], best),
     ):
         due = [epsilon / len(row) + ((1 - epsilon) / len(greedy) if a in greedy else 0) for a in range(len(row))]
         equal("π(·|s)", found, "ε/|A|, and a share of 1−ε if greedy", due)

@@ -1,9 +1,12 @@
 """Bellman operators: contraction, monotonicity and fixed points."""
 
+from fractions import Fraction
+
 import numpy as np
 from hypothesis import strategies as st
 
 from ...algorithms import bellman
+from ...algorithms.errors import InputError
 from ...algorithms.rules import Number
 from ...algorithms.solver import evaluate, solve
 from ..case import Case, at_most, equal, norm, require
@@ -88,7 +91,7 @@ policy_contraction = Claim(
     TOPIC,
     "For any policy, T^π is a γ-contraction on V and on Q. Its fixed points are V^π = (I − γP^π)⁻¹r^π and Q^π, "
     "and V^π(s) = Σ π(a|s)·Q^π(s,a).",
-    DISCOUNT,
+    DISCOUNT | {"distribution": "Each π(·|s) is a probability distribution on the actions offered."},
     "T^πV − T^πV′ = γP^π(V − V′), and each row of P^π is non-negative and sums to at most 1. So I − γP^π has an "
     "inverse, and V = r^π + γP^πV has one solution.",
 )
@@ -118,6 +121,40 @@ policy_contraction.fails_without(
     "discount",
     "At γ = 1 a self-loop carries a difference over unchanged.",
     {"MDP": bandit(1, gamma=1), "π": table([1]), "V": table(0), "V′": table(1)},
+)
+
+
+@policy_contraction.for_all("exact")
+def only_distributions_are_policies(case: Case) -> None:
+    mdp = case.draw("MDP", mdps(ragged=True))
+    policy, values = case.draw("π", policies(mdp)), case.draw("V", v_tables(mdp))
+    changes = st.sampled_from([Fraction(0), Fraction(1, 10**7), Fraction(1, 10**5), HALF, Fraction(1), Fraction(3)])
+    weights = policy + case.draw("size of the change to π", changes) * case.draw("its direction", q_tables(mdp, -1, 1))
+    totals, q = weights.sum(axis=1), bellman.q_from_v(mdp, values)
+    if not case.assumes("distribution"):
+        after = (weights * (q - mdp.expected_reward)).sum(axis=1)
+        at_most("‖T^πV − T^π0‖", norm(after), "γ‖V‖", mdp.gamma * norm(values))
+        return
+    valid = weights.min() >= 0 and norm((totals - 1)[~mdp.terminal]) <= Fraction(1, 10**6)  # as typed, and rescaled
+    try:
+        found = bellman.policy_v(mdp, weights, values)
+    except InputError:
+        require(not valid, "a distribution was refused")
+    else:
+        require(valid, f"{show(weights)} was taken for a policy")
+        equal("T^πV", found, "Σ π·Q", (weights * q).sum(axis=1) / np.where(mdp.terminal, 1, totals))
+
+
+policy_contraction.fails_without(
+    "distribution",
+    "Weights that sum to 2 double what γ = ½ halves.",
+    {
+        "MDP": bandit(0, gamma=HALF),
+        "π": table([1]),
+        "V": table(1),
+        "size of the change to π": 1,
+        "its direction": table([1]),
+    },
 )
 
 unique = Claim(

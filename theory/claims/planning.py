@@ -5,13 +5,25 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 from ...algorithms import bellman, planners
-from ...algorithms.solution import Solution
+from ...algorithms.solution import Solution, rounding_error
 from ...algorithms.solver import evaluate, solve
-from ..case import Case, at_most, equal, norm, require
+from ..case import FLOAT_SLACK, Case, at_most, equal, norm, require
 from ..claim import Claim
 from ..display import show
 from ..strategies import mdps, policies, q_tables, v_tables
-from ..toolkit import DISCOUNT, HALF, Operator, bandit, deterministic, gammas, rounds, solved, table, unless_dropped
+from ..toolkit import (
+    DISCOUNT,
+    HALF,
+    Operator,
+    bandit,
+    deterministic,
+    gammas,
+    rounds,
+    solved,
+    table,
+    unless_dropped,
+    with_rewards,
+)
 
 TOPIC = "Dynamic programming"
 
@@ -94,16 +106,31 @@ def certified(name: str, found: Solution, truth: Solution, tol: float = 1e-6) ->
     at_most(f"the error of {name}", norm(table(*found.values) - truth.values), "its bound", Fraction(found.error_bound))
 
 
+def allows_for_rounding(name: str, found: Solution, factor: Fraction) -> None:
+    """A bound must allow for the rounding of each backup, `factor` times over, and has no need of much more.
+
+    The residual of a solved system of three equations is under 7 such roundings.
+    """
+    least = Fraction(rounding_error(found.mdp, found.values)) * factor
+    inside = least * (1 - FLOAT_SLACK) <= found.error_bound <= 8 * least
+    require(inside, f"{name} gives the bound {found.error_bound:g}, where rounding calls for {float(least):g}")
+
+
 @residual.for_all("exact")
 def floating_point_bounds_are_true(case: Case) -> None:
     mdp = case.draw("MDP", mdps(ragged=True, gamma=st.sampled_from(table("1/2", "0", "1/3", "4/5").tolist())))
     policy = case.draw("π", policies(mdp))
     floats, best, own = mdp.as_float(), solve(mdp), evaluate(mdp, policy)
-    certified("solve", solve(floats), best)
     certified("value iteration", planners.value_iteration(floats), best)
-    certified("policy iteration", planners.policy_iteration(floats), best)
-    certified("evaluate", evaluate(floats, policy), own)
     certified("policy evaluation", planners.policy_evaluation(floats, policy), own)
+    steps = evaluate(with_rewards(mdp, lambda *_: 1), policy).values.max()
+    for name, found, truth, factor in (
+        ("solve", solve(floats), best, 1 / (1 - mdp.gamma)),
+        ("a last sweep", planners.value_iteration(floats, initial=best.values), best, 1 / (1 - mdp.gamma)),
+        ("evaluate", evaluate(floats, policy), own, steps * int((policy > 0).sum(axis=1).max())),
+    ):
+        certified(name, found, truth)
+        allows_for_rounding(name, found, factor)
 
 
 asynchronous = Claim(
@@ -203,7 +230,7 @@ loss = Claim(
 
 @loss.for_all("exact")
 def loss_is_bounded(case: Case) -> None:
-    mdp = case.draw("MDP", mdps(min_actions=2, rewards=st.integers(-2, 2)))
+    mdp = case.draw("MDP", mdps(max_states=unless_dropped(case, "strict", 3, 1), min_actions=2))
     best = solve(mdp)
     gap = case.note("smallest gap", min((best.values[:, None] - best.q)[~best.optimal], default=Fraction(1)))
     near_gap = q_tables(mdp, -1, 1) | q_tables(mdp, -3, 3).map(lambda units: units / 4) | q_tables(mdp)

@@ -1,14 +1,16 @@
 """Policy iteration, finite horizons, and planning without a discount."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
 from hypothesis import strategies as st
 
-from ...algorithms import bellman, planners
+from ...algorithms import bellman, models, planners
 from ...algorithms.errors import InputError
 from ...algorithms.mdp import MDP
 from ...algorithms.rules import Number
+from ...algorithms.solution import rounding_error
 from ...algorithms.solver import evaluate, solve, solve_horizon
 from ..case import Case, Violation, at_most, equal, require
 from ..claim import Claim
@@ -51,6 +53,18 @@ improvement.fails_without(
     {"MDP": deterministic(HALF, [(1, 0), (None, 1)], [(None, 4)]), "π": table([1, 0], [1, 0])},
 )
 
+
+@improvement.computed
+def short_cuts_reach_the_optimum(case: Case) -> None:
+    """Past a dozen states `solve` starts from a guess, and looks ahead between evaluations."""
+    cliff, maze = models.cliff(), models.dyna_maze()
+    for mdp, start_value in ((cliff, -13), (maze, maze.gamma**13), (models.corridor(60), maze.gamma**59)):
+        best = solve(mdp)
+        equal("V*(start)", best.start_value, "the value of the shortest path", start_value)
+        equal("TV*", bellman.optimality_v(mdp, best.values), "V*", best.values)
+        certified("solve in floats", solve(mdp.as_float()), best)
+
+
 horizon = Claim(
     "backward-induction",
     TOPIC,
@@ -82,7 +96,14 @@ def sweeps_equal_the_tree(case: Case) -> None:
     equal("the values", found.values, "the returns over the tree", tree)
     equal("the values from Q", bellman.v_from_q(mdp, found.q, policy), "the returns over the tree", tree)
     equal("the error bound of an exact solution", found.error_bound, "0", 0)
-    certified("backward induction in floats", solve_horizon(mdp.as_float(), steps, policy), found)
+    floats = solve_horizon(mdp.as_float(), steps, policy)
+    certified("backward induction in floats", floats, found)
+    tables = [np.zeros(mdp.n_states), *(solve_horizon(floats.mdp, k, policy).values for k in range(1, steps))]
+    roundings = sum(mdp.gamma**k * rounding_error(floats.mdp, values) for k, values in enumerate(reversed(tables)))
+    due = roundings * (1 if policy is None else mdp.n_actions)
+    require(
+        math.isclose(floats.error_bound, due), f"its bound is {floats.error_bound:g}, where rounding calls for {due:g}"
+    )
     if policy is None and not case.assumes("steps-left"):
         fixed = np.max([solve_horizon(mdp, steps, plan).values for plan in plans(mdp)], axis=0)
         equal("the best that a fixed policy earns", fixed, "the best return", tree)
@@ -138,6 +159,7 @@ def optimum_is_attained(case: Case) -> None:
         certified("evaluate in floats", evaluate(mdp.as_float(), policy), total)
     certified("solve in floats", solve(mdp.as_float()), best)
     swept = planners.value_iteration(mdp, HALF, max_sweeps=case.draw("most sweeps", st.integers(1, 4)))
+    require(swept.converged == (swept.error_bound <= HALF), "value iteration should say whether it converged")
     equal("value iteration's bound", swept.error_bound, "its error", np.abs(swept.values - best.values).max())
     if swept.converged:
         equal("the total of value iteration's policy", evaluate(mdp, swept.policy).values, "V*", best.values)

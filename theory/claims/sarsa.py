@@ -138,6 +138,7 @@ def limit_is_a_contraction_s_fixed_point(case: Case) -> None:
     equal("the backup of Q^ε", exploring_backup(mdp, limit, epsilon), "Q^ε", limit)
     equal("the value of exploring", evaluate(mdp, bellman.epsilon_greedy_policy(mdp, limit, epsilon)).q, "Q^ε", limit)
     at_most("Q^ε", limit, "Q*", solve(mdp).q)
+    equal("Q^ε in floats", solve_epsilon_greedy(mdp.as_float(), epsilon).q, "Q^ε", limit)
     after = norm(exploring_backup(mdp, q, epsilon) - limit)
     at_most("the distance from Q^ε after a backup", after, "γ times that before", mdp.gamma * norm(q - limit))
 
