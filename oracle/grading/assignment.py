@@ -1,6 +1,7 @@
 """The assignment file: a short TOML list of parts."""
 
 import math
+import re
 import tomllib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, fields
@@ -26,6 +27,7 @@ CHOICES = {
     "sweeps": ("any", "synchronous", "in-place"),
     "ties": ("any", "random", "first"),
 }
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 REWARD_KEYS = ("step", "terminal-zero", "terminal-positive", "terminal-negative")
 
 
@@ -81,12 +83,11 @@ def read_assignment(path: Path | str) -> Assignment:
 
 
 def from_document(document: dict[str, Any], path: Path) -> Assignment:
-    if document.get("format", FORMAT) != FORMAT:
+    document = with_known_keys(document, TOP_KEYS, PART_KEYS, "under a [[part]]")
+    if typed(document, "format", "a whole number", lambda value: type(value) is int) not in (None, FORMAT):
         raise InputError(
             f"format {document['format']!r} is not known to this release of bellcheck, which reads {FORMAT}"
         )
-    for key in document:
-        one_of(key, TOP_KEYS, "key", " It belongs under a [[part]]." if key in PART_KEYS else "")
     listed = document.get("part")
     if not listed or not isinstance(listed, list) or not all(isinstance(table, dict) for table in listed):
         raise InputError('it needs at least one [[part]], in double brackets, with algorithm = "..." under it')
@@ -95,6 +96,7 @@ def from_document(document: dict[str, Any], path: Path) -> Assignment:
     parts = []
     for number, table in enumerate(listed, 1):
         try:
+            table = listed[number - 1] = with_known_keys(table, PART_KEYS, TOP_KEYS, "above the first [[part]]")
             parts.append(read_part(shared | table, path.parent))
         except InputError as error:
             raise InputError(f"part {number}: {error}") from error
@@ -103,6 +105,13 @@ def from_document(document: dict[str, Any], path: Path) -> Assignment:
     written = (text(table, key) for table in (document, *listed) for key in ("starter", "adapter"))
     paths = tuple(name.replace("\\", "/") for name in written if name)
     return Assignment(text(document, "title") or path.stem, parts, seed or 0, path, paths)
+
+
+def with_known_keys(table: dict[str, Any], known: list[str], elsewhere: list[str], where: str) -> dict[str, Any]:
+    renamed = {one_of(key, known, "key", f" It belongs {where}." * (key in elsewhere)): table[key] for key in table}
+    if len(renamed) < len(table):
+        raise InputError("a key is given twice, in different letter case")
+    return renamed
 
 
 def check_names(names: list[str]) -> None:
@@ -115,11 +124,7 @@ def check_names(names: list[str]) -> None:
 
 
 def read_part(table: dict[str, Any], folder: Path) -> Part:
-    for key in table:
-        one_of(key, PART_KEYS, "key", " It belongs above the first [[part]]." if key in TOP_KEYS else "")
-    for key, choices in CHOICES.items():
-        if key in table:
-            one_of(table[key], choices, key)
+    table = table | {key: one_of(table[key], choices, key) for key, choices in CHOICES.items() if key in table}
     if "algorithm" not in table:
         raise InputError("it names no algorithm")
     algorithm = one_of(table["algorithm"], ALGORITHMS, "algorithm")
@@ -146,10 +151,11 @@ def read_course(table: dict[str, Any], folder: Path) -> Course:
     typed(table, "initial_table", 'a number or "random"', lambda value: value == "random" or is_number(value))
     options = typed(table, "environment_options", "a table", lambda value: isinstance(value, dict))
     if environment := text(table, "environment"):
-        try_environment(environment, options or {})
+        environment = try_environment(environment, options or {})
     elif options:
         raise InputError("environment_options needs an environment")
     checked = {
+        "environment": environment,
         "rewards": numbers(table, "rewards", REWARD_KEYS, "kind of reward"),
         "starter": beside(table, "starter", folder, "folder", Path.is_dir),
         "adapter": beside(table, "adapter", folder, "file", Path.is_file),
@@ -157,20 +163,22 @@ def read_course(table: dict[str, Any], folder: Path) -> Course:
     return Course(**({key: table[key] for key in COURSE_KEYS if key in table} | checked))
 
 
-def try_environment(name: str, options: dict[str, Any]) -> None:
+def try_environment(name: str, options: dict[str, Any]) -> str:
     """A misspelt environment is the staff's mistake, and must not come out as a class of unchecked students."""
     import gymnasium
 
-    one_of(name, gymnasium.registry, "Gymnasium environment")
+    name = one_of(name, gymnasium.registry, "Gymnasium environment")
     try:
         gymnasium.make(name, **options)
     except Exception as error:  # an environment's constructor may raise anything
         raise InputError(f"can't make the environment {name} with {options}: {error}") from error
+    return name
 
 
 def one_of(value: Any, known: Collection[str], what: str, hint: str = "") -> str:
-    if isinstance(value, str) and value in known:
-        return value
+    for name in known:
+        if isinstance(value, str) and value.strip().lower() == name.lower():
+            return name
     close = get_close_matches(str(value).lower(), list(known), 1)
     hint = hint or (f" Did you mean {close[0]!r}?" if close else f" Choose from: {', '.join(known)}.")
     raise InputError(f"unknown {what} {value!r}.{hint}")
@@ -187,8 +195,8 @@ def is_number(value: Any) -> bool:
 
 
 def text(table: dict[str, Any], key: str) -> str | None:
-    value = typed(table, key, "a line of text", lambda value: isinstance(value, str) and value.strip().isprintable())
-    return value and value.strip() or None
+    value = typed(table, key, "a line of text", lambda value: isinstance(value, str) and not CONTROL.search(value))
+    return (value or "").replace("\xa0", " ").strip() or None
 
 
 def numbers(table: dict[str, Any], key: str, known: Collection[str], what: str) -> dict[str, float]:

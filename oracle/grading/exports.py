@@ -8,9 +8,12 @@ from ...algorithms.errors import InputError
 from ...algorithms.tables import Table, key, parse_table, read_text
 from .archives import printable
 from .assignment import Assignment
+from .downloads import Student
 from .gradebook import Grade
 from .marking import number
 from .saving import save_table
+
+PEOPLE = ("Full name", "Email address", "ID number", "Username", "Group")
 
 
 def write_canvas(path: Path, grades: list[Grade], assignment: Assignment) -> list[str]:
@@ -43,38 +46,44 @@ class Worksheet:
         if not first:
             raise InputError(f"{path} is not a Moodle grading worksheet: it has no header row")
         self.table = table = parse_table(text, [first[1]], name=path.name)
-        if not table.rows or not all(re.search(r"\d$", row[0].strip()) for row in table.rows):
-            raise InputError(f"{path} is not a Moodle grading worksheet: each row must start like 'Participant 123'")
-        self.grade = table.index("Grade") if "Grade" in table else grade_column(table)
-        maximum = table.header[self.grade + 1 : self.grade + 2]
-        self.maxima = table.numbers(maximum[0]) if maximum and is_maximum(table, self.grade + 1) else None
-        if not self.maxima and ("Scale" in table or "Maximum grade" in table):
-            raise InputError(f"{path} has no maximum grade to scale to: grade the assignment by points in Moodle")
-        self.existing = table.numbers(table.header[self.grade])
-        blank_last = "Grade" not in table and not any(row[-1].strip() for row in table.rows)  # a date is never blank
-        self.feedback = table.positions.get(key("Feedback comments"), -1 if blank_last else None)
-        self.keys = [[key(printable(cell)[:200]) for cell in row] for row in table.rows]
+        identifier = table.positions.get("identifier", 0)
+        self.ids = [match and match[1] for row in table.rows for match in [re.search(r"\D(\d+)\s*$", row[identifier])]]
+        if not any(self.ids):
+            raise InputError(f"{path} is not a Moodle grading worksheet: no row starts like 'Participant 123'")
+        if "Identifier" in table:
+            self.grade, self.feedback = table.index("Grade"), table.positions.get(key("Feedback comments"))
+            maximum, people = "Maximum grade", [table.index(column) for column in PEOPLE if column in table]
+        else:
+            self.grade = grade_column(table)
+            self.feedback = None if any(row[-1].strip() for row in table.rows) else -1  # a date is never blank
+            maximum, people = table.header[self.grade + 1], range(1, self.grade)
+        if "Scale" in table:
+            raise InputError(f"{path} is graded on a scale: in Moodle, set the assignment's grade type to Point")
+        self.maxima, self.existing = table.numbers(maximum), table.numbers(table.header[self.grade])
+        for at in (at for at, id in enumerate(self.ids) if id and not self.maxima[at]):
+            raise InputError(f"{table.where(at)} has no maximum grade; download the worksheet again")
+        self.decimal_mark = "," if "," in "".join(table.column(maximum)) else "."
+        self.names = [[key(printable(row[at])) for at in people] for row in table.rows]
 
-    def rows_of(self, grade: Grade) -> list[int]:
+    def rows_of(self, student: Student) -> list[int]:
         """A group's download carries the group's id, which may be some participant's too: so names come first."""
-        student, name = grade.student, key(grade.student.email or grade.student.name)
-        named = [at for at, cells in enumerate(self.keys) if name and name in cells[1 : self.grade]]
+        name = key(student.email or student.name)
+        named = [at for at, cells in enumerate(self.names) if name and name in cells and self.ids[at]]
         if student.platform != "moodle":
             return named if len(named) == 1 else []
-        by_id = [at for at, cells in enumerate(self.keys) if re.search(rf"\D{re.escape(student.id)}$", cells[0])]
-        by_id = by_id if student.id else []
-        group = [at for at in named if self.keys[at][1] != name]
+        by_id = [at for at, id in enumerate(self.ids) if id == student.id]
+        group = [at for at in named if self.names[at][0] != name]
         return [at for at in by_id if at in named and at not in group] or group or by_id
 
     def fill(self, path: Path, grades: list[Grade], assignment: Assignment) -> list[str]:
         """A grade that is in Moodle already may be a marker's own, so only a mark entered by hand replaces it."""
         missing, kept = [], []
         for grade in grades:
-            rows, points = self.rows_of(grade), grade.whole.points
+            rows, points = self.rows_of(grade.student), grade.whole.points
             if not rows:
                 missing.append(grade)
             for at in rows if points is not None else []:
-                scale = float(self.maxima[at] or 0) / (assignment.points or 1) if self.maxima else 1
+                scale = float(self.maxima[at] or 0) / (assignment.points or 1)
                 value, existing = (points or 0) * scale, self.existing[at]
                 if existing is None or any(mark.by_hand for mark in (grade.whole, *grade.parts)):
                     self.put(at, value, grade)
@@ -89,8 +98,7 @@ class Worksheet:
 
     def put(self, at: int, value: float, grade: Grade) -> None:
         row = self.table.rows[at]
-        comma = self.maxima and "," in row[self.grade + 1]
-        row[self.grade] = number(round(value, 5)).replace(".", "," if comma else ".")
+        row[self.grade] = number(round(value, 5)).replace(".", self.decimal_mark)
         if self.feedback is not None and not row[self.feedback].strip():
             row[self.feedback] = f"<pre>{html.escape(feedback_text(grade))}</pre>"  # Moodle shows it as HTML
 
@@ -104,14 +112,11 @@ def feedback_text(grade: Grade) -> str:
     return "\n\n".join(filter(None, [grade.comment, *blocks]))
 
 
-def is_maximum(table: Table, at: int) -> bool:
-    cells = {row[at].strip() for row in table.rows}
-    return len(cells) == 1 and bool(re.fullmatch(r"\d+([.,]\d+)?", cells.pop()))
-
-
 def grade_column(table: Table) -> int:
     """It stands just before the maximum, which is the same number in every row."""
     for at in reversed(range(2, len(table.header))):
-        if is_maximum(table, at) and all(re.fullmatch(r"[-\d.,\s]*", row[at - 1]) for row in table.rows):
+        maximum, *others = {row[at].strip() for row in table.rows}
+        is_maximum = not others and re.fullmatch(r"\d+([.,]\d+)?", maximum)
+        if is_maximum and all(re.fullmatch(r"[-\d.,\s]*", row[at - 1]) for row in table.rows):
             return at - 1
     raise InputError(f"{table.name} has no column Grade, nor an empty or numeric one before the maximum grade")

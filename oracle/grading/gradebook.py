@@ -178,9 +178,10 @@ def staff_cells(table: Table, marks: list[str]) -> dict[str, list[str]]:
 
 
 def points_in(cell: str, what: str) -> float:
+    points = float(parse_number(cell, what))
     if "/" in cell or "%" in cell:  # 7/10 means 7 points to a marker, and 0.7 to a parser
         raise InputError(f"{what} is {cell[:40]!r}; write the points alone, such as 7 or 7.5")
-    return float(parse_number(cell, what))
+    return points
 
 
 def read_record(cell: str, where: str) -> dict[str, Any]:

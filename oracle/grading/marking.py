@@ -90,10 +90,9 @@ class Marked:
 def revealed(subject: dict[str, Any], part: Part) -> dict[str, Any]:
     if part.feedback == "all":
         return subject
-    hidden: dict[str, Any] = {"counterexample": None, "checks": []}
-    if part.feedback == "verdict" and subject["verdict"] != "unchecked":
-        hidden |= {"findings": [], "reason": ""}
-    return subject | hidden
+    findings = [finding | {"message": ""} for finding in subject["findings"] if part.feedback == "cause"]
+    reason = subject["reason"] if subject["verdict"] == "unchecked" else ""
+    return subject | {"counterexample": None, "checks": [], "findings": findings, "reason": reason}
 
 
 def overall(verdicts: Iterable[str]) -> Outcome:
@@ -186,7 +185,8 @@ def judge(submission: Submission, path: Path, part: Part, seed: int, sandbox_opt
         )
     except InputError as error:
         reason = str(error).replace(str(path), name)
-        return Verdict(name, seed, [Subject(name, part.algorithm, "unchecked", reason, obstacle="unreadable")])
+        obstacle = "entry-missing" if "nothing called" in reason else "unreadable"
+        return Verdict(name, seed, [Subject(name, part.algorithm, "unchecked", reason, obstacle=obstacle)])
     subjects = [unless_untouched(subject, path, part.course.starter) for subject in verdict.subjects]
     return replace(verdict, path=name, subjects=subjects)
 

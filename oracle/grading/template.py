@@ -23,7 +23,8 @@ def write_template(path: Path, algorithms: list[str]) -> None:
     if path.exists():
         raise InputError(f"{path} exists already; name another file")
     text = (TEMPLATES / "assignment.toml").read_text(encoding="utf-8")
-    for number, id in enumerate(algorithms, 1):
-        credit = ", ".join(f"{check} = 2" for check in ALGORITHMS[one_of(id, ALGORITHMS, "algorithm")].checks[:5])
+    for number, name in enumerate(algorithms, 1):
+        id = one_of(name, ALGORITHMS, "algorithm")
+        credit = ", ".join(f"{check} = 2" for check in ALGORITHMS[id].checks[:5])
         text += PART.format(number=number, id=id, entry=id.replace("-", "_"), pad=" " * (18 - len(id)), credit=credit)
     save(path, text)

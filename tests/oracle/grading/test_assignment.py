@@ -15,7 +15,7 @@ PART = '[[part]]\nalgorithm = "sarsa"\n'
 
 def test_settings_at_the_top_are_defaults_for_each_part(write):
     text = (
-        f'ties = "random"\nstarter = "given"\n{PART}points = 2.5\n{PART}name = "B"\nties = "first"\nfeedback = "cause"'
+        f'ties = "random"\nstarter = "given"\n{PART}points = 2.5\n{PART}name = "B"\nTies = "First"\nfeedback = "cause"'
     )
     folder = write({"hw.toml": "\ufeff" + text.replace("\n", "\r\n"), "given/a.py": ""})
     assignment = read_assignment(folder / "hw.toml")

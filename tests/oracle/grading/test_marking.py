@@ -77,6 +77,12 @@ def test_a_part_is_attempted_if_anything_that_it_uses_has_changed(marked, write,
     assert (result.verdict, result.obstacle) == (("fail", "") if attempted else ("unchecked", "not-attempted"))
 
 
+def test_the_cause_is_revealed_without_the_working(judged, write):
+    marked = check_assignment(write({"a.py": WRONG}) / "a.py", Assignment("hw", [Part("A", "sarsa", feedback="cause")]))
+    for shown in (marked.text, str(marked.to_json())):
+        assert "missing-discount" in shown and WRONG not in shown
+
+
 @pytest.mark.parametrize("path", ["ann", "ann/a.py", "ann.zip"])
 def test_a_student_can_check_a_folder_a_file_or_an_archive(judged, write, zipped, tmp_path, path):
     files = {"a.py": RIGHT, "b.py": WRONG}

@@ -42,7 +42,7 @@ def test_any_gradebook_that_is_accepted_keeps_its_entries(path, rows_):
 @fuzzed
 @given(st.sampled_from(["Grade", "Note"]), st.sampled_from(["Maximum grade", ""]), st.lists(CELLS, max_size=5))
 def test_any_worksheet_is_filled_or_refused(path, grade, maximum, cells):
-    save_table(path, [["Id", "Name", "State", grade, maximum], ["P 1", *cells]])
+    save_table(path, [["Identifier" if maximum else "Id", "Name", "State", grade, maximum], ["P 1", *cells]])
     with suppress(InputError):
         assert len(Worksheet(path).fill(path, list(combine(*ANN, {})), ASSIGNMENT)) <= 1
 
