@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -81,7 +82,7 @@ def _numbers(table: Table, column: str, cells: list[str], exact: bool) -> Any:
 
 def parse_json(text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(normalize("NFC", text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from None
 

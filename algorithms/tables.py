@@ -15,6 +15,7 @@ from difflib import get_close_matches
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from .errors import InputError
 from .numbers import parse_number
@@ -74,7 +75,7 @@ class Table:
         if isinstance(column, str) and column not in self and not filled:
             return [""] * len(self.rows)
         at = self.index(column) if isinstance(column, str) else column
-        cells = [row[at].strip() for row in self.rows]
+        cells = [normalize("NFC", row[at].strip()) for row in self.rows]
         if filled and "" in cells:
             raise InputError(f"{self.where(cells.index(''))}: the {column} is blank")
         return cells
@@ -177,7 +178,11 @@ def _records(source: Iterable[str], delimiter: str, start: int, name: str) -> tu
     rows, lines, line = [], [], start + 1
     try:
         for row in reader:
-            if row and (row[0].strip() or "".join(row).strip()) and not (len(row) == 1 and row[0].startswith("#")):
+            if (
+                row
+                and (row[0].strip() or "".join(row).strip())
+                and not (len(row) == 1 and row[0].startswith(("#", "```")))
+            ):
                 rows.append(row)
                 lines.append(line)
             line = start + reader.line_num + 1

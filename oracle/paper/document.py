@@ -82,7 +82,9 @@ def _markdown(block: Block) -> str:
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=15mm]{geometry}
 \usepackage{longtable}
+\setcounter{LTchunksize}{1000}
 \setlength{\parindent}{0pt}
+\setlength{\tabcolsep}{4pt}
 \renewcommand{\arraystretch}{1.4}
 \begin{document}
 """
@@ -114,5 +116,5 @@ def _latex(block: Block) -> str:
         case Rows(header, rows):
             first, *others = (" & ".join(map(_typeset, row)) + r" \\" for row in (header, *rows))
             opening = f"\\begin{{longtable}}[l]{{{'l' * len(header)}}}"
-            return "\n".join([opening, first + r" \hline \endhead", *others, r"\end{longtable}"])
+            return "\n".join([opening, first + r" \hline", *others, r"\end{longtable}"])
     return _typeset(block)

@@ -73,7 +73,7 @@ class Exercise:
             Heading(title),
             *self.worked.document(),
             *traps,
-            *([f"To mark an answer: {command}"] if command else []),
+            *([f"To mark an answer, in this folder: {command}"] if command else []),
         ]
 
     def _initial(self) -> dict[Entry, Any]:

@@ -95,7 +95,7 @@ class Problem:
         yield f"γ = {number(self.gamma)}; α = {self.alpha.reading(visited)}."
         if self.lam:
             yield f"λ = {self.lam.reading(visited)}. Traces z are {self.trace}, and start each episode at 0."
-            yield "A step raises its own trace, updates every entry with its own α, then decays the traces by γλ."
+            yield "A step raises its own trace, uses its α for every entry, then decays the traces by γλ."
         if self.algorithm == "watkins-q-lambda":
             yield "Traces are cut if the next action is not among the best, in the table as it was before the update."
         if self.epsilon:

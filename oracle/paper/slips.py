@@ -1,22 +1,22 @@
 """The wrong answers that known slips would give to a problem."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import partial
-from typing import Any
 
 from ...algorithms.errors import InputError
-from ...algorithms.mdp import Outcome
 from ...algorithms.rules import Number
-from ..faults import FAULTS
+from ..faults import FAULTS, planning
+from ..faults.learning import Slip
+from ..faults.planning import Outcome
 from ..learners.reading import REFERENCES, Reading, best, expected, taken
 from .problem import METHODS, TRACES, Problem
 from .sheets import Entry
-from .sweeps import Backup, Plan, Sweeping
+from .sweeps import Plan, Sweeping
 from .updates import CHOICES, Run
 
 SINGLE_SLIPS_UP_TO = 20  # steps; in longer problems a slip at one step is too likely to fit by chance
+SOLVED_SLIPS_UP_TO = 20  # states; solving a slip's equations takes a sweep for each
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def mistakes(problem: Problem | Plan) -> Iterator[Mistake]:
 def _catalogued(problem: Problem) -> Iterator[tuple[str, str, Reading, bool]]:
     right = problem.reading
     for fault in FAULTS.values():
-        slips: list[Any] = [slip for slip in fault.slips if hasattr(slip, "of") and slip.applies(right)]
+        slips = [slip for slip in fault.slips if isinstance(slip, Slip) and slip.applies(right)]
         for rank, slip in enumerate(slips):
             yield fault.id, slip.message, slip.of(right), rank == 0
 
@@ -80,42 +80,25 @@ def _other_algorithms(problem: Problem) -> Iterator[tuple[str, str, Reading, boo
         yield "wrong-algorithm", message, reading, rank == 0
 
 
-def _likeliest(outcomes: list[Outcome]) -> list[Outcome]:
-    return [max(outcomes, key=lambda outcome: outcome.probability)]
+def _as_certain(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    return [(1, *max(outcomes, key=lambda outcome: outcome[0])[1:])]
 
 
-def _as_certain(outcomes: list[Outcome]) -> list[Outcome]:
-    return [outcome._replace(probability=Fraction(1)) for outcome in _likeliest(outcomes)]
-
-
-def _last_to_each_state(outcomes: list[Outcome]) -> list[Outcome]:
-    return list({outcome.next_state: outcome for outcome in outcomes}.values())
-
-
-_BACKUPS = [
-    ("missing-discount", "the next state's value is not multiplied by γ", {"term": lambda p, r, g, v: p * (r + v)}),
-    ("misplaced-discount", "γ multiplies the reward too", {"term": lambda p, r, g, v: p * g * (r + v)}),
-    ("outcome-not-weighted", "rewards are not weighted by probability", {"term": lambda p, r, g, v: r + p * g * v}),
-    ("outcome-not-weighted", "next values are not weighted by probability", {"term": lambda p, r, g, v: p * r + g * v}),
-    ("outcome-not-weighted", "outcomes are added without their probabilities", {"term": lambda p, r, g, v: r + g * v}),
-    ("outcome-not-weighted", "actions are added without their probabilities", {"mix": lambda q, weights: sum(q)}),
-    ("outcome-dropped", "only the likeliest outcome is counted, as if it were certain", {"counted": _as_certain}),
-    ("outcome-dropped", "only the likeliest outcome is counted", {"counted": _likeliest}),
-    ("outcome-dropped", "of outcomes with one successor, only the last is counted", {"counted": _last_to_each_state}),
-    ("max-starts-at-zero", "the max never goes below 0", {"best": lambda q: max(Fraction(0), *q)}),
-    ("max-over-wrong-set", "the worst action is used, not the best", {"best": min}),
-    ("wrong-algorithm", "actions are averaged, where the best should be used", {"best": lambda q: sum(q) / len(q)}),
-    ("wrong-algorithm", "the best action is used, not the policy's mean", {"mix": lambda q, weights: max(q)}),
+# Slips that people make by hand and programs do not.
+_BY_HAND = [
+    planning.Slip("outcome-dropped", "kept", _as_certain, "the likeliest outcome is taken to be certain"),
+    planning.Slip("wrong-algorithm", "mean", lambda q, weights: max(q), "the best action is used, not the policy's"),
 ]
 
 
 def _sweep_mistakes(plan: Plan) -> Iterator[Mistake]:
     swept, listed = plan.algorithm != "policy-iteration" or plan.evaluation_sweeps, set()
-    for fault, message, changes in _BACKUPS:
-        unused = "mix" if plan.algorithm == "value-iteration" else "best"
-        if unused not in changes and (swept or "term" in changes):
-            yield Mistake(fault, message, partial(Sweeping, plan, Backup(**changes)), fault not in listed)
-            listed.add(fault)
+    parts = {"share", "kept"} if swept or plan.mdp.n_states <= SOLVED_SLIPS_UP_TO else set()
+    parts |= {"heeds_ends", "best" if plan.algorithm == "value-iteration" else "mean"} if swept else set()
+    for slip in (slip for slip in (*planning.SLIPS, *_BY_HAND) if slip.part in parts):
+        run = partial(Sweeping, plan, slip.of(planning.Backup()))
+        yield Mistake(slip.fault, slip.message, run, slip.fault not in listed)
+        listed.add(slip.fault)
     if swept:
         how = "synchronous, not in place" if plan.in_place else "in place, not synchronous"
         other = replace(plan, in_place=not plan.in_place)

@@ -1,16 +1,18 @@
 """Sweeps of value iteration, policy evaluation and policy iteration, with their arithmetic."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
-from ...algorithms import bellman, planners, rules
+from ...algorithms import bellman, planners
 from ...algorithms.errors import InputError
+from ...algorithms.linear import fixed_point
 from ...algorithms.mdp import MDP, Outcome
 from ...algorithms.rules import Number
+from ..faults.planning import Backup
 from .document import Block, Heading, Items, Math, Rows, number, operand
 from .sheets import NO_ACTION, Entry, by_entry, read_sheet
 from .worked import Worked, rounded, short_enough
@@ -58,16 +60,6 @@ class Plan:
         return [state for state in self.order or range(self.mdp.n_states) if not self.mdp.terminal[state]]
 
 
-@dataclass(frozen=True)
-class Backup:
-    """How a backup is made. The defaults are the textbook's; a slip changes one."""
-
-    term: Callable[[Number, Number, Number, Number], Number] = lambda p, r, g, v: p * rules.td_target(r, g, v)
-    counted: Callable[[list[Outcome]], list[Outcome]] = lambda outcomes: outcomes
-    best: Callable[[list[Number]], Number] = rules.maximum
-    mix: Callable[[list[Number], list[Number]], Number] = rules.expectation
-
-
 @dataclass
 class Sweeping:
     plan: Plan
@@ -100,7 +92,7 @@ class Sweeping:
             weights = self.mdp.available[state] if self.policy is None else self.policy[state]
             actions = np.flatnonzero(weights).tolist()
             q = [self._action_value(label, source, state, action) for action in actions]
-            value = self.backup.best(q) if self.policy is None else self.backup.mix(q, weights[actions].tolist())
+            value = self.backup.best(q) if self.policy is None else self.backup.mean(q, weights[actions].tolist())
             self.values[state] = rounded(short_enough(value), self.places)
             if self.show:
                 terms = (
@@ -111,8 +103,8 @@ class Sweeping:
                 self.lines.append([label, f"V({self.mdp.states[state]})", Math(how), number(self.values[state])])
 
     def _action_value(self, label: str, values: np.ndarray, state: int, action: int) -> Number:
-        mdp, outcomes = self.mdp, self.backup.counted(self.mdp.outcomes(state, action))
-        q = sum(self.backup.term(p, r, mdp.gamma, 0 if ends else values[to]) for p, to, r, ends in outcomes)
+        mdp, outcomes = self.mdp, self.mdp.outcomes(state, action)
+        q = self.backup.action_value(outcomes, mdp.gamma, values, state)  # pyright: ignore[reportArgumentType]
         self.written.append(q)
         if self.show:
             how = Math(" + ".join(_term_text(outcome, mdp.gamma, values) for outcome in outcomes))
@@ -123,19 +115,23 @@ class Sweeping:
         for sweep in range(1, (self.plan.evaluation_sweeps or 0) + 1):
             self._sweep(f"{count}.{sweep}")
         if not self.plan.evaluation_sweeps:
-            believed = self.mdp if self.backup == Backup() else self._as_backed_up()
-            values = planners.evaluate(believed, self.policy).values
+            right = self.backup == Backup()
+            values = planners.evaluate(self.mdp, self.policy).values if right else self._solve_with_slip()
             self.values = np.array([rounded(short_enough(value), self.places) for value in values], object)
             for state in self.plan.states() if self.show else ():
                 solved = "solving the policy's equations"
                 self.lines.append([str(count), f"V({self.mdp.states[state]})", solved, number(self.values[state])])
 
-    def _as_backed_up(self) -> MDP:
-        """The model whose equations a slip in `term`, which is linear in the next value, really solves."""
-        mdp, term = self.mdp, np.frompyfunc(self.backup.term, 4, 1)
-        constant = term(mdp.probability, mdp.reward, mdp.gamma, 0)
-        slope = term(mdp.probability, mdp.reward, mdp.gamma, 1) - constant
-        return replace(mdp, probability=slope / mdp.gamma, reward=constant * mdp.gamma / slope)
+    def _solve_with_slip(self) -> np.ndarray:
+        """A slip's backup under a policy is still affine in V, so its equations can be read off unit vectors."""
+        size = self.mdp.n_states
+        sweeps = (
+            replace(self.plan, algorithm="policy-evaluation", sweeps=1, policy=self.policy, initial=start)
+            for start in self.mdp.zeros(size) + np.eye(size + 1, size, -1, int)
+        )
+        constant, *units = (np.array([*Sweeping(sweep, self.backup).result().values()], object) for sweep in sweeps)
+        slopes = np.transpose(units - constant)
+        return fixed_point(*np.nonzero(slopes), slopes[slopes != 0], constant)
 
     def _improve(self, count: int) -> None:
         assert self.policy is not None
@@ -202,4 +198,5 @@ def work_sweeps(plan: Plan) -> Worked:
     if unit == "round" and run.policy is not None:
         policy = {mdp.states[state]: mdp.actions[run.policy[state].argmax()] for state in plan.states()}
         extra |= {"policy": policy}
+        blocks += [Heading("Last policy"), Rows(["state", "action"], list(policy.items()))]
     return Worked(plan.algorithm, blocks, notes, working, table, _entries(mdp, plan.initial), extra)

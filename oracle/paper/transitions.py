@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from ...algorithms.errors import InputError
 from ...algorithms.model_files import ALIASES
@@ -41,6 +42,9 @@ def read_episodes(path: Path, of_states: bool, terminal: Sequence[str]) -> tuple
         raise InputError(f"{table.name} has a header but no transitions")
     states, successors = table.column("state", filled=True), table.column("next_state")
     ends, flags, notes = _terminal(states, successors, terminal, "terminated" in table), table.flags("terminated"), []
+    for row, flag in enumerate(table.column("terminated")):
+        if flag and not flags[row] and successors[row] in ends & {*BLANKS}:
+            raise InputError(f"{table.where(row)}: the next_state is blank, and the step is not terminated")
     if named := sorted(ends - set(BLANKS)):
         notes.append(f"Terminal: {', '.join(named)}.")
     actions = [NO_ACTION] * len(states) if of_states else table.column("action", filled=True)
@@ -77,15 +81,14 @@ def _terminal(states: list[str], successors: list[str], given: Sequence[str], fl
 
 
 def _refuse_two_spellings(steps: list[Transition]) -> None:
-    """A name that is only ever a successor, and differs from a used one in case alone, is likely a slip of the pen."""
-    for kind, used, later in (
-        ("state", {step.state for step in steps}, [(step, step.next_state) for step in steps]),
-        ("action", {step.action for step in steps}, [(step, step.next_action) for step in steps]),
-    ):
-        folded = {name.casefold(): name for name in used}
-        for step, name in later:
-            if name and name not in used and name.casefold() in folded and not step.terminated:
-                raise InputError(f"{step.where}: is the next {kind} {name!r} meant to be {folded[name.casefold()]!r}?")
+    """`Left` beside `left` would silently make two entries of one. Single letters may differ, if each is acted on."""
+    for kind in ("state", "action"):
+        used, first = {getattr(step, kind) for step in steps}, {}
+        for step in steps:
+            for name in filter(None, (getattr(step, kind), not step.terminated and getattr(step, f"next_{kind}"))):
+                other = first.setdefault(normalize("NFKC", name).casefold().rstrip(".") or name, name)
+                if other != name and not (len(name) == len(other) == 1 and {name, other} <= used):
+                    raise InputError(f"{step.where}: is the {kind} {name!r} meant to be {other!r}? Spell them alike")
 
 
 def _cut(steps: list[Transition], labels: list[str], truncated: list[bool]) -> tuple[list[Episode], list[int]]:

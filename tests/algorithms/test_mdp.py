@@ -151,7 +151,7 @@ def test_small_models_load_no_heavy_library():
     script = (
         "import sys, bellcheck.algorithms.rules; assert 'numpy' not in sys.modules\n"
         "from bellcheck.algorithms import load_model, solve\n"
-        "for exact in (True, False): solve(load_model('cliff', exact=exact)); solve(load_model('random', exact=exact))\n"
+        "[solve(load_model(name, exact=exact)) for name in ('cliff', 'random') for exact in (True, False)]\n"
         "assert not {'scipy', 'numba', 'sympy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

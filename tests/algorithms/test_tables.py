@@ -32,6 +32,7 @@ def saved(tmp_path):
 SAVED_AS = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": CLEAN.replace("0.25", '"0,25"').replace("0.75", '"0,750"'),
+    "accents as macOS stores them": CLEAN.replace("é", "e\u0301"),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces only": CLEAN.replace(",", "   "),
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),

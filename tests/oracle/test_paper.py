@@ -157,6 +157,20 @@ def test_wrong_calls(bellcheck, line, message):
 
 
 @pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("A,left,0,A,0\nA,Left,0,A,0", "line 3: is the action 'Left' meant to be 'left'"),
+        ("A,x,0,a,0", "line 2: is the state 'a' meant to be 'A'"),
+        ("A,x,0,,no", "line 2: the next_state is blank"),
+    ],
+)
+def test_slips_of_the_pen_in_transitions_are_refused(bellcheck, rows, message):
+    write("s.csv", HEADER + rows)
+    with pytest.raises(InputError, match=message):
+        bellcheck(f"steps q-learning s.csv {RATES}")
+
+
+@pytest.mark.parametrize(
     ("options", "a", "b"),
     [
         ("value-iteration --sweeps 2", "15/8", "5/2"),  # (1, 2), then ¼(4+½) + ¾·1 and 2 + ½
