@@ -1,0 +1,186 @@
+"""The ways in which a planner might be called, likeliest first. The parent keeps the one that its results bear out."""
+
+import ast
+import inspect
+from collections.abc import Iterator
+from itertools import islice, product
+from numbers import Real
+from typing import Any
+
+from ..rewrite import name_of
+from ..roles import role_of
+from .find import Piece
+from .forms import BERKELEY
+from .names import role
+from .syntax import Code, names_in
+
+MAX_BINDINGS = 1500
+SIZES = ("n-states", "n-actions", "states", "actions", "terminals")
+GIVEN = ("env", "model", "reward", "gamma", "tolerance", "sweeps", *SIZES)
+INPUTS = ("v", "q", "policy", "state", "action")
+TABLES = ["model", "reward", "v", "policy", "q", "env", "states", "actions"]
+SCALARS = ["gamma", "tolerance", "n-states", "n-actions", "sweeps", "state", "action"]
+LETTERS = {
+    "probability": "p",
+    "model": "p",
+    "next-state": "n",
+    "state": "n",
+    "reward": "r",
+    "terminals": "d",
+    "terminated": "d",
+}
+Binding = dict[str, Any]  # "roles" by slot, such as "call:P" or "self:policy"; "form"; "named": no role was guessed
+
+
+def parameters(function: Any) -> list[inspect.Parameter]:
+    found = inspect.signature(function).parameters.values()
+    return [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and p.name != "self"]
+
+
+def slots(piece: Piece, namespace: dict[str, Any]) -> dict[str, inspect.Parameter]:
+    if piece.owner is None:
+        return {f"call:{p.name}": p for p in parameters(namespace[piece.name])}
+    kind = namespace[piece.name.partition(".")[0]]
+    own = [] if piece.function == "__init__" else parameters(getattr(kind, piece.function))
+    return {f"init:{p.name}": p for p in parameters(kind)} | {f"call:{p.name}": p for p in own}
+
+
+def options(parameter: inspect.Parameter, piece: Piece, has_gamma: bool) -> list[str | None]:
+    """The roles that a parameter may have. None leaves it at its default."""
+    name, default, code = parameter.name, parameter.default, piece.whole
+    kind = role(name)
+    if default is not parameter.empty:
+        number = isinstance(default, Real) and not isinstance(default, bool)
+        if number and kind in (None, "alpha", "lambda", "state") and not has_gamma and 0.5 <= float(default) <= 1:
+            return ["gamma", None]
+        if kind == "policy" and default is None and "eval" in piece.name.lower():
+            return [kind]
+        is_setting = kind in ("gamma", "tolerance", "sweeps", "n-states", "n-actions")
+        wanted = kind in GIVEN and number == is_setting and not isinstance(default, bool | str)
+        return [kind] if wanted and not inspect.isfunction(default) else [None]
+    if kind in ("env", "model"):
+        used = {part.attr for part in code if isinstance(part, ast.Attribute) and name_of(part.value) == name}
+        is_object = any(role(attribute) in GIVEN and attribute not in ("T", "values") for attribute in used)
+        return (
+            ["env"]
+            if is_object
+            else ["model"]
+            if name in code.indexed and kind == "model"
+            else [kind, *{"env", "model"} - {kind}]
+        )
+    if kind in ("v", "q"):
+        return [kind, *{"v", "q"} - {kind}]
+    if kind in (*GIVEN, *INPUTS, "quiet", "seed", "rng") and not (kind == "state" and name in code.indexed):
+        return ["gamma", kind] if name == "delta" else [kind]
+    if name in code.counts:
+        return ["n-states", "n-actions", "sweeps"]
+    is_table = name in code.indexed or any(isinstance(p, ast.Attribute) and name_of(p.value) == name for p in code)
+    return [*TABLES] if is_table else [*SCALARS, *TABLES]
+
+
+def held(piece: Piece, namespace: dict[str, Any]) -> dict[str, list[str | None]]:
+    """What it takes from its object or from globals, and must be put there."""
+    code = piece.code
+    found: dict[str, list[str | None]] = {}
+    for name in sorted(code.globals):
+        value = namespace.get(name)
+        if role(name) in ("env", "model", *SIZES) and not (inspect.isfunction(value) or isinstance(value, type)):
+            found[f"global:{name}"] = [role(name)]
+    given = set(map(role, piece.parameters))
+    own = {p.attr for p in code if isinstance(p, ast.Attribute) and name_of(p.value) == "self"} - code.called
+    for name in sorted(own) if piece.function != "__init__" else ():
+        kind = role(name)
+        if kind == "policy" and kind not in given and name not in code.stores:
+            found[f"self:{name}"] = [kind]
+        elif kind in ("v", "q") and not code.iterates and not given & {"v", "q"} and name in code.indexed | code.reads:
+            found[f"self:{name}"] = [kind]
+    return found
+
+
+def assignments(piece: Piece, namespace: dict[str, Any]) -> Iterator[tuple[dict[str, str], bool]]:
+    found = slots(piece, namespace)
+    has_gamma = "gamma" in piece.whole.roles | {role(p.name) for p in found.values()}
+    choices = {slot: options(parameter, piece, has_gamma) for slot, parameter in found.items()}
+    known = {kinds[0] for kinds in choices.values() if len(kinds) <= 2}
+    guessed = [slot for slot, kinds in choices.items() if len(kinds) > 2]
+    choices |= {slot: [kind for kind in choices[slot] if kind not in known] for slot in guessed}
+    extra = held(piece, namespace)
+    for kinds in islice(product(*choices.values(), *extra.values()), 50_000):
+        roles = {slot: kind for slot, kind in zip([*choices, *extra], kinds, strict=True) if kind}
+        passed = {roles[slot] for slot in choices if slot in roles}
+        distinct = len({roles[slot] for slot in guessed}) == len(guessed)
+        takes_model = passed & {"env", "model"} or ("q" in passed and not piece.code.multiplies)
+        if distinct and takes_model and not ("action" in passed and "state" not in passed):
+            yield roles, not guessed
+
+
+def unpackings(code: Code) -> list[str]:
+    """The orders of an outcome's fields that the code's own names suggest."""
+    targets = [part.target for part in code if isinstance(part, ast.For | ast.comprehension)]
+    targets += [part.targets[0] for part in code if isinstance(part, ast.Assign)]
+    found = []
+    for target in (target for target in targets if isinstance(target, ast.Tuple)):
+        letters = [LETTERS.get(role(name_of(item)) or "", "?") for item in target.elts]
+        missing = [letter for letter in "pnrd" if letter not in letters]
+        fields = "".join(missing.pop(0) if letter == "?" and missing else letter for letter in letters)
+        if len(set(fields) - {"?"}) == len(fields) and "n" in fields and letters.count("?") < len(letters):
+            found.append(fields)
+    return found
+
+
+def model_forms(code: Code, separate: bool, gym: bool) -> list[tuple[str, str, str | None]]:
+    """(moves, nest, reward). `separate` says that rewards come in a table of their own."""
+    if BERKELEY in code.called:
+        return [("list:np", "dict", "san")]
+    if gym:
+        return [("list:pnrd", "dict", None)]
+    named = [("list:" if "p" in fields else "one:") + fields for fields in unpackings(code)]
+    if not separate:
+        leaves = dict.fromkeys([*(m for m in named if "r" in m), "list:pnrd", "list:pnr", "list:npr", "rows"])
+        return [(moves, nest, None) for nest in ("dict", "list", "flat") for moves in leaves]
+    dense = [("dense:" + axes, "dict") for axes in ("san", "asn", "sna", "nsa", "sn")]
+    leaves = dict.fromkeys([*named, "map", "list:pn", "list:np", "one:n"])
+    nested = [(moves, nest) for nest in ("dict", "flat", "swapped") for moves in leaves]
+    pairs = nested + dense if named or "items" in code.called else dense + nested
+    return [(*pair, axes) for pair in pairs for axes in reward_axes(pair[0])]
+
+
+def reward_axes(moves: str) -> list[str]:
+    kind, _, axes = moves.partition(":")
+    if axes == "sn":
+        return ["s", "sn"]
+    return list(dict.fromkeys(["sa", axes if kind == "dense" else "san", "s", "n", "as", "san", "sn"]))
+
+
+def forms(code: Code, roles: dict[str, str], gym: bool) -> Iterator[dict[str, Any]]:
+    kinds = set(roles.values())
+    asked = kinds | ({role(name) for name in code.attributes} if "env" in kinds else set())
+    listed = "states" in asked and not code.counts & {name for name in code.reads if role(name) == "states"}
+    labels = ["text"] if BERKELEY in code.called else ["text", "numbers"] if listed and not gym else ["numbers"]
+    picks = any(name_of(c.func) == "argmax" and "policy" in map(role, names_in(c)) for c in code.calls)
+    policies = (
+        ["weights", *["one-hot"] * picks, "actions", "weight-dict", "action-dict"] if "policy" in kinds else [None]
+    )
+    tables = ["array", "dict"] if kinds & {"v", "q"} else ["array"]
+    legal = (
+        [True, False]
+        if any(role_of(name) in ("action-space", "legal-actions") or name == "A" for name in code.indexed)
+        else [False]
+    )
+    models = model_forms(code, "reward" in asked, gym)
+    for table, label, each, (moves, nest, reward), policy in product(tables, labels, legal, models, policies):
+        if label == "numbers" or (table == "array" and nest != "list" and policy not in ("weight-dict", "action-dict")):
+            model = {"moves": moves, "nest": nest, "reward": reward}
+            yield model | {"labels": label, "policy": policy, "table": table, "legal": each}
+
+
+def bindings(piece: Piece, namespace: dict[str, Any]) -> list[Binding]:
+    code = piece.whole
+    gym = "P" in code.attributes and bool(code.attributes & {"unwrapped", "observation_space"})
+    streams = [
+        [{"roles": roles, "form": form, "named": named} for form in forms(code, roles, gym)]
+        for roles, named in islice(assignments(piece, namespace), 60)
+    ]
+    # The likeliest forms of every assignment come before the rare forms of any.
+    ranked = [(rank // 8, n, rank, b) for n, stream in enumerate(streams) for rank, b in enumerate(stream)]
+    return [binding for *_, binding in sorted(ranked, key=lambda item: item[:3])[:MAX_BINDINGS]]

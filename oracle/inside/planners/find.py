@@ -1,0 +1,231 @@
+"""Finds the functions, methods and top-level loops that may be planners, without running anything."""
+
+import ast
+import builtins
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..listing import codes_of, definitions, has_blank, parsed, prose_around
+from ..program import Program
+from ..roles import role_of, words
+from ..run import Run
+from .names import role
+from .syntax import Code, Definition, functions_by_name, methods, names_in, parts, repeats, stored_in
+
+SOLVER_NAME = re.compile(r"(?:^|_)(?:(?:value|val|q|policy|pol)_?iter|q?vi(?:_|$))")
+PART_NAME = re.compile(r"bellman|backup|(?:policy|pol)_?(?:eval|improv|extract)|(?:eval\w*|improve|extract)_policy")
+TOOLS = {"np", "numpy", "math", "time", "copy", "util", "random"}
+FRAGMENT = (
+    "env",
+    "model",
+    "reward",
+    "gamma",
+    "tolerance",
+    "sweeps",
+    "n-states",
+    "n-actions",
+    "states",
+    "actions",
+    "terminals",
+)
+CHOOSERS = {"argmax", "argmin", "max", "min", "amax", "argMax"}
+
+
+@dataclass(eq=False)
+class Piece:
+    """A function, a method of `owner`, or the top-level statement number `at`."""
+
+    program: Program
+    name: str
+    node: ast.stmt
+    filename: str
+    owner: ast.ClassDef | None = None
+    at: int | None = None
+
+    @cached_property
+    def code(self) -> Code:
+        return Code([self.node], functions_by_name(self.program, self.owner))
+
+    @cached_property
+    def whole(self) -> Code:
+        """The code with its class's constructors."""
+        index = functions_by_name(self.program, self.owner)
+        classes = [self.owner.name, *(n for base in self.owner.bases for n in names_in(base))] if self.owner else []
+        return Code([self.node, *(f for name in classes for f in index.get(name, ()) if f is not self.node)], index)
+
+    @property
+    def function(self) -> str:
+        return getattr(self.node, "name", "")
+
+    @property
+    def parameters(self) -> list[str]:
+        return [part.arg for part in self.node.args.args] if isinstance(self.node, ast.FunctionDef) else []
+
+    @property
+    def titles(self) -> list[str]:
+        """The names that may say what it is. A class's name speaks only for a method that iterates."""
+        speaks = self.owner and (self.code.iterates or not self.code.multiplies and self.function in ("run", "solve"))
+        return [self.function, *([self.owner.name] if self.owner and speaks else [])] if self.function else []
+
+    def is_named(self, pattern: re.Pattern[str]) -> bool:
+        return any(pattern.search(words(title)) for title in self.titles)
+
+    def forget(self) -> None:
+        """Loading brings in the project's other files, so what it reaches must be worked out again."""
+        for name in ("code", "whole"):
+            vars(self).pop(name, None)
+
+
+def pieces(program: Program) -> dict[str, Piece]:
+    if "planners" not in program.memory:
+        found = [piece for piece in [*defined(program), *loops(program)] if plans(piece)]
+        found = [piece for piece in found if not only_wraps(piece, found)]
+        program.memory["planners"] = {piece.name: piece for piece in found}
+    return program.memory["planners"]
+
+
+def defined(program: Program) -> list[Piece]:
+    latest: dict[str, tuple[Definition, str]] = {}
+    for module in (program.module(program.path), program.main):
+        latest |= {s.node.name: (s.node, s.cell.filename) for s in module.statements if isinstance(s.node, Definition)}
+    if program.main is not program.module(program.path):  # an adapter stands for the file
+        latest = {s.node.name: latest[s.node.name] for s in program.main.statements if isinstance(s.node, Definition)}
+    found = []
+    for name, (node, filename) in (latest if program.main.statements else live(program)).items():
+        if isinstance(node, ast.FunctionDef):
+            found.append(Piece(program, name, node, filename))
+        else:
+            found += [Piece(program, f"{name}.{method.name}", method, filename, node) for method in methods(node)]
+    return found
+
+
+def live(program: Program) -> dict[str, tuple[Definition, str]]:
+    """The definitions of objects that were handed over as they are."""
+    with Run(program) as run:
+        run.load()
+        objects = definitions(run.namespace, program)
+    found: dict[str, tuple[Definition, str]] = {}
+    for name, value in objects.items():
+        code = codes_of(value)[0]
+        for node in parts(parsed(code.co_filename).tree or ast.Pass()):
+            if isinstance(node, Definition) and node.name == value.__name__:
+                first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
+                if first <= code.co_firstlineno <= (node.end_lineno or 0):
+                    found[name] = node, code.co_filename
+    return found
+
+
+def loops(program: Program) -> list[Piece]:
+    found = []
+    for at, statement in enumerate(program.main.statements):
+        node, cell = statement.node, statement.cell
+        if not isinstance(node, Definition) and Code([node], {}).iterates:
+            where = f"cell {cell.number}, line {node.lineno}" if cell.number else f"line {node.lineno}"
+            found.append(Piece(program, f"top level ({where})", node, cell.filename, at=at))
+    return found
+
+
+def plans(piece: Piece) -> bool:
+    own = Code([piece.node], {})
+    given = {role_of(name) for name in piece.parameters}
+    if piece.is_named(SOLVER_NAME) and piece.function != "__init__":
+        return not piece.code.samples or bool(piece.code.roles & {"model", "probability"})
+    if own.samples or given & {"episodes", "terminated"} or {"reward", "next-state"} <= given:
+        return False
+    code = piece.code
+    if piece.is_named(PART_NAME):
+        has_model = bool((code.roles | set(map(role, piece.parameters))) & {"model", "probability"})
+        return not code.samples and (has_model or "step" not in code.called or "gamma" in code.roles)
+    if not code.multiplies or (code.samples and not own.multiplies):
+        return False
+    has_model = bool(code.roles & {"model", "probability"})
+    if code.iterates:
+        settles = bool(code.called & {"abs", "fabs", "norm", "allclose", "absolute", "array_equal"})
+        writes = bool(set(map(role, code.stores)) & {"v", "q"})
+        return (settles and (writes or bool(code.called & CHOOSERS))) or (
+            "gamma" in code.roles and (has_model or writes and bool(code.indexed))
+        )
+    tables = bool((code.roles | set(map(role, piece.parameters))) & {"v", "q"})
+    return bool(piece.function) and piece.function != "__init__" and has_model and tables and "gamma" in code.roles
+
+
+def only_wraps(piece: Piece, others: list[Piece]) -> bool:
+    """Whether it just runs a planner, as `main` or a loop over settings does."""
+    inner = [other for other in others if other is not piece and other.node in piece.code.nodes and other.code.iterates]
+    if not inner or (piece.function != "__init__" and SOLVER_NAME.search(words(piece.function))):
+        return False
+    if any(SOLVER_NAME.search(words(other.function)) for other in inner):
+        return True
+    own_loops = [part for part in parts(piece.node) if repeats(part)]
+    return not (own_loops and piece.code.called & CHOOSERS) and not PART_NAME.search(words(piece.function))
+
+
+def guess(piece: Piece) -> str:
+    """What its shape suggests."""
+    code = piece.code
+    chooses = any(c for c in code.calls if names_in(c.func) & CHOOSERS and not measures_change(c))
+    chooses = chooses or any(isinstance(p, ast.Compare) and "best" in ast.unparse(p).lower() for p in code)
+    sets_policy = "policy" in map(role, code.stores)
+    if not code.iterates:
+        returned = [part.value for part in parts(piece.node) if isinstance(part, ast.Return) and part.value]
+        names = {name for value in returned for name in names_in(value)}
+        is_policy = sets_policy or names & {"argmax", "argmin"}
+        return "policy-improvement" if is_policy and "v" not in map(role, code.stores) else "bellman-operator"
+    if not chooses:
+        return "policy-evaluation"
+    nested = sum(map(repeats, code)) > 1 or code.solves
+    return "policy-iteration" if nested and (sets_policy or code.called & {"argmax"}) else "value-iteration"
+
+
+def measures_change(call: ast.Call) -> bool:
+    names = names_in(call)
+    return (
+        bool(names & {"abs", "fabs", "absolute"}) or "change" in map(role, names) or len(call.args) == 2 != len(names)
+    )
+
+
+def is_template(piece: Piece) -> bool:
+    """It has a blank, or it neither multiplies nor hands the work to other code."""
+    code = piece.code
+    if any(map(has_blank, code)):
+        return True
+    imported = {name for call in code.calls for name in names_in(call.func)} & code.globals - TOOLS - set(dir(builtins))
+    delegates = imported - {getattr(node, "name", "") for node in code.nodes} or code.called & {"run", "solve"}
+    works = any(isinstance(part, ast.BinOp) for part in code) and bool(code.indexed) or code.called & CHOOSERS
+    return not (code.multiplies or delegates or works)
+
+
+def describe(piece: Piece, others: list[Piece]) -> dict[str, Any]:
+    node, owner, code = piece.node, piece.owner, piece.code
+    held = code.globals | code.attributes - {name for n in code.nodes for name in stored_in(n) if not owner}
+    bases = {name for base in owner.bases for name in names_in(base)} if owner else set()
+    return {
+        "name": piece.name,
+        "names": [piece.name, *([piece.function] if piece.function else []), *([owner.name] if owner else [])],
+        "titles": piece.titles,
+        "prose": prose_around(piece.filename, node.lineno, node.end_lineno or node.lineno, piece.program),
+        "guess": guess(piece),
+        "iterates": piece.code.iterates,
+        "place": piece.program.place(piece.filename, node.lineno),
+        "serves": [other.name for other in others if other is not piece and node in other.code.nodes],
+        "extends": any(other.owner and other.owner.name in bases for other in others),
+        "callable": piece.at is None,
+        "template": is_template(piece),
+        "takes_table": bool({"v", "q"} & set(map(role, piece.parameters)) or {"v", "q"} & set(map(role, held))),
+        "single_loop": sum(map(repeats, code)) == 1
+        and not code.solves
+        and guess(piece) == "value-iteration"
+        and not any(role(name) == "policy" for name in code.indexed - code.stores),
+        "speaks_of_chance": bool(re.search(r"slipp|stochastic|outcomes", " ".join(map(ast.unparse, code.nodes)), re.I)),
+        "unbound": [
+            name for name in piece.program.main.free_names if name in code.reads and role(name) not in FRAGMENT
+        ],
+    }
+
+
+def survey(program: Program) -> dict[str, Any]:
+    found = list(pieces(program).values())
+    learns = bool(found) and any(role_of(name) == "alpha" for name in re.findall(r"\w+", program.text))
+    return {"pieces": [describe(piece, found) for piece in found], "learns": learns}

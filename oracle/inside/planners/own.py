@@ -1,0 +1,268 @@
+"""Runs a planner on the file's own model: as the file calls it, or else with what the file has at hand."""
+
+import ast
+import copy
+import inspect
+import random
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from ..gyms import Made
+from ..program import Program
+from ..run import LOADING_WORK, Failure, Run
+from ..tracer import Stop
+from .binding import parameters
+from .calling import Call, open_run, refresh, statements_for, traits
+from .find import Piece, pieces
+from .models import Reading, readings, without_constants
+from .names import role
+from .syntax import Code, Definition, functions_by_name, stored_in
+from .tables import is_number, scrambled, tabulate
+from .watch import Watch
+
+SETTING_UP = 6 * LOADING_WORK
+
+
+class Ambush:
+    """Stops the file as it enters the planner with its model number `nth`, and keeps the arguments."""
+
+    def __init__(self, piece: Piece, nth: int) -> None:
+        self.piece, self.nth = piece, nth
+        self.models: list[list[Any]] = []
+        self.arguments: dict[str, Any] | None = None
+
+    def __call__(self, frame: FrameType) -> None:
+        code, node = frame.f_code, self.piece.node
+        if (code.co_name, code.co_filename) != (self.piece.function, self.piece.filename):
+            return
+        if code.co_firstlineno not in (node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))):
+            return
+        given = {name: frame.f_locals[name] for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]}
+        model = [value for name, value in given.items() if role(name) in ("env", "model") or name == "self"]
+        if list(map(id, model)) not in [list(map(id, earlier)) for earlier in self.models]:
+            self.models.append(model)
+        if len(self.models) > self.nth:
+            self.arguments = given
+            raise Stop
+
+
+def set_up(run: Run, piece: Piece, ambush: Ambush) -> list[Failure]:
+    failures = []
+    for statement in statements_for(piece, True):
+        failure = run.execute(statement, SETTING_UP)
+        if ambush.arguments is not None:
+            break
+        failures += [failure] if failure else []
+    refresh(piece)
+    return failures
+
+
+class AtHand:
+    """Arguments for a planner that the file never calls, from its globals and its environment."""
+
+    def __init__(self, run: Run, piece: Piece, stock: str | None) -> None:
+        self.run, self.piece, self.stock = run, piece, stock
+
+    def environment(self) -> Any:
+        run = self.run
+        held = [value for name, value in run.namespace.items() if role(name) == "env" and not callable(value)]
+        held = [value for value in held if not inspect.ismodule(value)]
+        if run.environment and not run.made or (self.stock and not held and not run.made):
+            return run.make(self.stock, 5)
+        wanted = {name for name in self.piece.whole.attributes if role(name) == "model" or name == "step"}
+        kinds = [kind for kind in run.namespace.values() if isinstance(kind, type) and wanted & set(dir(kind))]
+        return held[-1] if held else run.made[-1] if run.made else kinds[-1]()
+
+    def value(self, name: str) -> Any:
+        kind, namespace = role(name), self.run.namespace
+        alike = [key for key in namespace if kind and role(key) == kind and not isinstance(namespace[key], type)]
+        alike = [key for key in alike if not callable(namespace[key]) or name in self.piece.whole.called]
+        if kind in ("state", "action"):
+            return None
+        if name in namespace or (alike and kind != "env"):
+            return namespace[name if name in namespace else alike[0]]
+        if kind in ("gamma", "tolerance", "sweeps"):
+            return {"gamma": 0.9, "tolerance": 1e-6, "sweeps": 200}[kind]
+        if kind == "env":
+            return self.environment()
+        if kind in ("v", "q", "policy"):
+            model = readings([(n, namespace.get(n)) for n in self.piece.whole.globals], []) or readings(
+                [("P", self.environment().P)], []
+            )
+            return self.table(kind, name, model[0])
+        env = self.environment()
+        return {"model": env.P, "n-states": len(env.P), "n-actions": len(env.P[0])}[kind or ""]
+
+    def table(self, kind: str, name: str, model: Reading) -> Any:
+        states, actions = model.states, model.actions
+        numbered = states == list(range(len(states)))
+        if kind != "policy":
+            zeros = np.zeros(len(states) if kind == "v" else (len(states), len(actions)))
+            return zeros if numbered else dict(zip(states, zeros.tolist(), strict=True))
+        picks = [random.choice([a for a in actions if (s, a) in model.outcomes] or actions) for s in states]
+        text = " ".join(map(ast.unparse, self.piece.code.nodes))
+        if (
+            any(f"{sign}{name}[" in text for sign in ("enumerate(", "* "))
+            or f"{name}[s, a]" in text
+            or f"{name}[s][a]" in text
+        ):
+            return np.random.dirichlet(np.ones(len(actions)), len(states))
+        return np.array(picks) if numbered else dict(zip(states, picks, strict=True))
+
+    def arguments(self, function: Any) -> dict[str, Any]:
+        return {p.name: self.value(p.name) for p in parameters(function) if p.default is p.empty}
+
+    def all(self) -> dict[str, Any]:
+        subject = self.run.namespace[self.piece.name.partition(".")[0]]
+        if not self.piece.owner:
+            return self.arguments(subject)
+        if self.piece.function == "__init__":
+            return {"self": subject.__new__(subject)} | self.arguments(subject)
+        instance = subject(**self.arguments(subject))
+        return {"self": instance} | self.arguments(getattr(instance, self.piece.function))
+
+
+def inputs_of(call: Call, arguments: dict[str, Any], seed: int) -> dict[str, Any]:
+    """The policy and the table that it starts from. A single backup gets an arbitrary table, since zeros show little."""
+    code, found = call.piece.code, {}
+    outer = {name: call.run.namespace[name] for name in sorted(code.globals) if name in call.run.namespace}
+    for holder, names in (
+        (arguments, arguments),
+        (getattr(call.instance, "__dict__", {}), code.reads),
+        (call.run.namespace, outer),
+    ):
+        for name in sorted(set(holder) & set(names)):
+            kind, value = role(name), holder[name]
+            if not isinstance(value, dict | list | np.ndarray) and not (kind == "policy" and inspect.isfunction(value)):
+                continue
+            if kind is None and holder is arguments and name in code.indexed | code.reads and len(arguments) == 1:
+                kind = "v"
+            if kind in ("v", "q") and not code.iterates and not {"v", "q"} & found.keys():
+                holder[name] = scrambled(value, random.Random(seed))
+            if kind in ("v", "q", "policy"):
+                found.setdefault(kind, copy.deepcopy(holder[name]))
+    return found
+
+
+def sources_of(call: Call) -> list[tuple[str, Any]]:
+    code, index = call.piece.code, functions_by_name(call.piece.program)
+    found = [(name, value) for name, value in call.scope() if not (is_number(value) and name in code.stores)]
+    for function, answers in call.watch.asked.items():
+        if not Code(index.get(function.co_name, []), index).roles & {"gamma", "v", "q"}:
+            found.append((function.co_name, without_constants(answers)))
+    made = [value for _, value in found if isinstance(value, Made)] or call.run.made[-1:]
+    return [("P", env.core.P) for env in made if hasattr(getattr(env, "core", None), "P")] + found
+
+
+def call_function(call: Call, arguments: dict[str, Any], allowance: float) -> None:
+    roles = {name: role(name) or "" for name in arguments}
+    if call.piece.code.iterates or "state" not in roles.values():
+        return call.attempt(lambda: call.invoke(arguments), allowance)
+    call.arguments = arguments
+    known = readings(sources_of(call), [0.0, -1.0])
+    if not known:
+        call.failure = Failure("stopped", message="it backs up one state of a model that could not be read", ours=True)
+        return None
+    pairs = known[0].outcomes
+
+    def fresh() -> dict[str, Any]:
+        return {name: copy.copy(value) if roles[name] in ("v", "q") else value for name, value in arguments.items()}
+
+    def actions(state: Any) -> list[Any]:
+        return [action for action in every_action if (state, action) in pairs]
+
+    every_action, acting = known[0].actions, list(dict.fromkeys(state for state, _ in pairs))
+    return call.attempt(lambda: call.invoke_each(fresh, roles, acting, actions), allowance)
+
+
+def follow_up(call: Call) -> None:
+    """Run the statements after a top-level loop that work out a policy from its values."""
+    piece, run = call.piece, call.run
+    tables = {name for name in piece.code.stores if role(name) in ("v", "q")}
+    index = functions_by_name(piece.program)
+    for statement in piece.program.main.statements[(piece.at or 0) + 1 :]:
+        code = Code([statement.node], index)
+        if isinstance(statement.node, Definition):
+            run.execute(statement, LOADING_WORK)
+            continue
+        written = stored_in(statement.node)
+        if code.iterates or code.samples or written & tables or "gamma" in map(role, written):
+            return
+        policies = [name for name in sorted(written) if role(name) == "policy"]
+        if (
+            written
+            and not run.execute(statement, LOADING_WORK)
+            and policies
+            and code.multiplies | bool(code.reads & tables)
+            and code.called & {"argmax", "argmin", "max", "min"}
+        ):
+            call.extra |= {f"policy:{name}": copy.deepcopy(run.namespace.get(name)) for name in policies}
+            return
+
+
+def observe(
+    program: Program,
+    name: str,
+    *,
+    nth: int,
+    gamma: float | None,
+    seed: int,
+    environment: Any,
+    stock: str | None,
+    patience: list[float],
+    allowance: float,
+) -> dict[str, Any]:
+    """`stock` is a Gymnasium environment to fall back on. `called` in the reply says that the arguments were the file's."""
+    piece = pieces(program)[name]
+    ambush = Ambush(piece, nth)
+    watch = Watch(ambush)
+    with open_run(program, watch, seed, gamma, environment) as run:
+        failures = set_up(run, piece, ambush)
+        call, arguments = Call(run, watch, piece), ambush.arguments
+        called = arguments is not None or piece.at is not None
+        watch.ambush = None
+        if not called and nth == 0:
+            arguments, failure = run.attempt(AtHand(run, piece, stock).all, SETTING_UP)
+            failures += [failure] if failure else []
+        reply = {
+            "traits": traits(piece),
+            "called": called,
+            "missing": run.importer.missing,
+            "setting_up": [failure.to_json() for failure in failures],
+        }
+        if arguments is None and (piece.at is None or nth):
+            return reply | {"ran": False}
+        arguments = dict(arguments or {})
+        call.instance = arguments.pop("self", None)
+        if gamma is not None:
+            arguments |= {key: gamma for key in arguments if role(key) == "gamma"}
+        inputs = inputs_of(call, arguments, seed)
+        watch.start(*patience, recording=True)
+        if piece.at is None:
+            call_function(call, arguments, allowance)
+        else:
+            call.failure = run.execute(program.main.statements[piece.at], allowance)
+        watch.recording = False
+        found = readings(sources_of(call), piece.code.numbers)
+        if piece.at is not None and call.failure is None:
+            follow_up(call)
+        passed = [float(value) for key, value in arguments.items() if role(key) == "gamma" and is_number(value)]
+        models = [described(call, reading, inputs) for reading in found]
+        return reply | call.report(True) | {"ran": True, "models": models, "passed": passed}
+
+
+def described(call: Call, reading: Reading, inputs: dict[str, Any]) -> dict[str, Any]:
+    states, actions = reading.states, reading.actions
+    acting = [s for s in dict.fromkeys(s for s, _ in reading.outcomes) if s not in reading.terminal]
+    if call.piece.owner and not call.extra:
+        call.question(acting, lambda s: [a for a in actions if (s, a) in reading.outcomes])
+    if inspect.isfunction(policy := inputs.get("policy")):
+        each = policy.__code__.co_argcount == 2
+        asked = call.run.attempt(
+            lambda: {s: {a: policy(s, a) for a in actions} if each else policy(s) for s in acting}, LOADING_WORK
+        )
+        inputs = inputs | {"policy": asked[0]}
+    given = {kind: tabulate(value, states, actions) for kind, value in inputs.items()}
+    return reading.to_json() | {"tables": call.tables(states, actions), "inputs": given}

@@ -1,0 +1,81 @@
+"""Calls a planner that takes its model as an argument on the parent's cases."""
+
+from typing import Any
+
+from ..program import Program
+from ..run import Run
+from .binding import Binding, bindings, slots
+from .calling import Call, load, open_run, traits
+from .find import Piece, pieces
+from .forms import BERKELEY, Presented
+from .watch import Watch
+
+
+def call_on(run: Run, watch: Watch, piece: Piece, binding: Binding, case: dict[str, Any]) -> tuple[Call, Presented]:
+    shown, call = Presented(case, binding["form"], piece.whole), Call(run, watch, piece)
+    roles: dict[str, dict[str, str]] = {"init": {}, "call": {}, "self": {}, "global": {}}
+    for slot, kind in binding["roles"].items():
+        place, _, name = slot.partition(":")
+        if kind not in case["defaults"]:
+            roles[place][name] = kind
+
+    def given(place: str) -> dict[str, Any]:
+        return {name: shown.give(kind, name) for name, kind in roles[place].items() if kind not in ("state", "action")}
+
+    def arguments() -> dict[str, Any]:
+        for name, value in given("self").items():
+            setattr(call.instance, name, value)
+        return given("call")
+
+    def actions(state: Any) -> list[Any]:
+        return [] if state in shown.terminal and BERKELEY in piece.whole.called else shown.actions
+
+    def work() -> Any:
+        scope = getattr(run.namespace.get(piece.name), "__globals__", run.namespace)
+        for name, value in given("global").items():
+            run.patch(scope, name, value)
+        if piece.owner:
+            call.instance = run.namespace[piece.name.partition(".")[0]](**given("init"))
+            if piece.code.iterates and call.locals and "policy" not in binding["roles"].values():
+                return None  # the constructor has planned
+        return (
+            call.invoke_each(arguments, roles["call"], shown.states, actions) if piece.function != "__init__" else None
+        )
+
+    watch.start(*case["patience"])
+    call.attempt(work, case["allowance"])
+    call.question([state for state in shown.states if state not in shown.terminal], actions)
+    return call, shown
+
+
+def screen(program: Program, name: str, start: int, cases: list[dict[str, Any]]) -> dict[str, Any]:
+    """The first binding from number `start` on under which it runs on all the cases, which suit every form."""
+    piece, watch = pieces(program)[name], Watch()
+    with open_run(program, watch, 0, cases[0]["gamma"]) as run:
+        failures = load(run, piece)
+        reply: dict[str, Any] = {"traits": traits(piece), "binding": None, "failures": []}
+        if piece.name.partition(".")[0] not in run.namespace:
+            return reply | {"failures": [failure.to_json() for failure in failures[-1:]]}
+        if ("bindings", name) not in program.memory:
+            program.memory["bindings", name] = bindings(piece, run.namespace)
+        for number, binding in list(enumerate(program.memory["bindings", name]))[start:]:
+            tries = (call_on(run, watch, piece, binding, case)[0].failure for case in cases)
+            failure = next((failure for failure in tries if failure and failure.kind != "overworked"), None)
+            if failure is None:
+                return reply | {"binding": binding, "number": number}
+            reply["failures"] += [failure.to_json() | {"named": binding["named"]}][: 40 - len(reply["failures"])]
+        return reply
+
+
+def solve(
+    program: Program, name: str, binding: Binding, case: dict[str, Any], seed: int, with_listing: bool = False
+) -> dict[str, Any]:
+    piece, watch = pieces(program)[name], Watch()
+    passed = "gamma" in binding["roles"].values()  # then a pin would hide a γ that is not passed on to a helper
+    with open_run(program, watch, seed, None if passed else case["gamma"]) as run:
+        load(run, piece)
+        call, shown = call_on(run, watch, piece, binding, case)
+        found = slots(piece, run.namespace)
+        defaults = {kind: found[slot].default for slot, kind in binding["roles"].items() if slot in found}
+        defaults = {kind: value for kind, value in defaults.items() if type(value) in (int, float)}
+        return call.report(with_listing) | {"tables": call.tables(shown.states, shown.actions), "defaults": defaults}

@@ -1,0 +1,157 @@
+"""Judges a planner on the file's own model, which is read from the objects that it uses.
+
+That reading can be mistaken. So a result that fits none is held against the code only where the model is a table in
+Gymnasium's form, or where a known wrong backup reproduces it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..faults.planning import PAST_THE_END
+from ..session import Message, Session
+from . import cases
+from .diagnosis import Cause, diagnose
+from .reading import Reading, gammas, readings, result_of, standing
+from .results import Problem, Result
+
+PIN = 0.6  # far from 1, where a missing γ shows and sweeps are few
+WORK = 1_200_000  # lines for the run at the file's own γ, which comes on top
+DIAGNOSED = 8  # readings that are tried against the catalogue
+
+
+@dataclass(frozen=True)
+class Outing:
+    """One run on the file's own model. With a `result` and no `cause`, it was right."""
+
+    reply: Message
+    reading: Reading | None = None
+    result: Result | None = None
+    cause: Cause | None = None
+
+    @property
+    def right(self) -> bool:
+        return self.result is not None and self.cause is None
+
+
+@dataclass(frozen=True)
+class Own:
+    session: Session
+    name: str
+    tasks: Sequence[str]
+    improves: bool
+    stock: str | None = None
+
+    def ask(
+        self, gamma: float | None, nth: int = 0, allowance: float = cases.ALLOWANCE, slowest: float = PIN
+    ) -> Message:
+        return self.session.ask(
+            "planners.own.observe",
+            name=self.name,
+            nth=nth,
+            gamma=gamma,
+            seed=self.session.seed,
+            environment=self.session.environment,
+            stock=self.stock,
+            patience=cases.patience(slowest, 100),
+            allowance=allowance,
+        )
+
+    def outings(self, nth: int = 0) -> list[Outing]:
+        """A run with γ replaced, and then one as the file stands, if that is short enough."""
+        pinned = self.ask(PIN, nth)
+        if not pinned["ran"]:
+            return [Outing(pinned)]
+        steered = PIN in pinned["passed"] + pinned["gammas"]
+        if pinned["endless"] and not steered:
+            pinned = self.ask(PIN, nth, slowest=1.0)
+        first = self.assess(pinned, PIN)
+        if not steered or first.cause or pinned["endless"] or (first.right and pinned["work"] > WORK / 6):
+            return [first]
+        return [first, self.assess(self.ask(None, nth, WORK if first.right else cases.ALLOWANCE, 1.0), None)]
+
+    def interpretations(self, reply: Message, pin: float | None) -> Iterator[tuple[Message, Reading, Result]]:
+        traits = reply["traits"]
+        for task, model in ((task, model) for task in self.tasks for model in reply["models"]):
+            tables = model["tables"]
+            kinds = {"v": "values", "q": "values", "policy": "choices"}
+            inputs = {
+                kind: table[kinds[kind]] for kind, table in model["inputs"].items() if table and table[kinds[kind]]
+            }
+            if task == "evaluate" and "policy" in model["inputs"] and "policy" not in inputs:
+                continue
+            for gamma in gammas(reply, traits, reply["passed"], pin):
+                for problem in problems(model, gamma):
+                    for reading in readings(task, tables, problem, inputs, traits):
+                        seen = reply | {"integers": tables.get(reading.values, {}).get("integers")}
+                        if result := result_of(reading, problem, seen, tables, inputs, traits, {}):
+                            yield model, reading, result
+
+    def assess(self, reply: Message, pin: float | None) -> Outing:
+        if reply["failure"] and not reply["endless"]:
+            return Outing(reply)
+        found = [
+            entry for entry in self.interpretations(reply, pin) if entry[2].values or entry[0]["sure"] or entry[2].given
+        ]
+        leading = [entry for entry in found if entry[0] is found[0][0] and entry[0]["sure"]]
+        for group in (leading, found):
+            outing = self.best(reply, group)
+            if outing and (outing.right or (outing.cause and outing.cause.certain)):
+                return outing
+        doubtful = self.best(reply, leading) if not reply["traits"]["special"] else None
+        return doubtful or Outing(reply)
+
+    def best(self, reply: Message, found: list[tuple[Message, Reading, Result]]) -> Outing | None:
+        """A reading under which the result is right; or else under which its fault is known; or else the first."""
+        unmatched = None
+        for model, reading, result in (entry for entry in found if informative(entry[2])):
+            state = standing(result, reading.right)
+            if state == "right" or (state == "values" and ends_as_given(model, result)):
+                return Outing(reply, reading, result)
+            if state == "policy" and result.values:
+                unmatched = unmatched or Outing(reply, reading, result, diagnose([result], reading.right, False))
+        if unmatched:
+            return unmatched
+        first = [entry for entry in found if entry[1].task == found[0][1].task]
+        outings = (
+            Outing(reply, r, result, diagnose([result], r.right, self.improves)) for _, r, result in first[:DIAGNOSED]
+        )
+        wrong = [outing for outing in outings if outing.cause]
+        return next(
+            (o for o in wrong if o.cause and o.cause.certain and o.result and (o.result.scale or first[0][0]["sure"])),
+            wrong[0] if wrong else None,
+        )
+
+
+def informative(result: Result) -> bool:
+    """Values of about the size of the tolerance would fit any rule."""
+    return result.finite and result.scale > 10 * result.allowed
+
+
+def ends_as_given(model: Message, result: Result) -> bool:
+    """A home-made model may keep a prize in a terminal state's value, which is then rightly read behind the end."""
+    problem = result.problem
+    ended = {o[1] for row in problem.outcomes for listed in row for o in listed if o[3]}
+    fixed = not model["sure"] and not any(problem.offered[s] for s in ended)
+    return (fixed or bool(result.given)) and standing(result, PAST_THE_END.of(Reading("").right)) == "right"
+
+
+def problems(model: Message, gamma: float) -> Iterator[Problem]:
+    """The model as it is, and with nothing read from behind the states that the file calls terminal."""
+    problem = Problem(model["outcomes"], frozenset(model["terminal"]), gamma, None, model["states"], model["actions"])
+    yield problem
+    ended = problem.terminal | {s for s, actions in enumerate(problem.offered) if not actions}
+    if ended and not model["sure"]:
+        flagged = [
+            [[[p, n, r, d or n in ended] for p, n, r, d in listed] for listed in row] for row in problem.outcomes
+        ]
+        yield replace(problem, outcomes=flagged)
+
+
+def is_absorbing(model: Message) -> bool:
+    outcomes = model["outcomes"]
+    ended = {o[1] for row in outcomes for listed in row for o in listed if o[3] and o[0]}
+    return all(o[1] in ended and not o[2] for s in ended for listed in outcomes[s] for o in listed if o[0])
+
+
+def is_certain(model: Message) -> bool:
+    return all(len(listed) <= 1 for row in model["outcomes"] for listed in row)

@@ -1,0 +1,222 @@
+"""Tries a planner that takes its model as an argument on small MDPs, and shrinks one on which it fails."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from random import Random
+
+from ..session import Message, Session
+from . import cases
+from .cases import Family
+from .diagnosis import Cause, diagnose
+from .reading import Reading, gammas, readings, result_of, standing
+from .results import Problem, Result
+
+BINDINGS = 24  # that run without a crash
+WORK = 700_000  # lines of the user's code over all probes, once FEWEST have been tried
+FEWEST = 8
+SHRINKING_RUNS, SHRINKING_WORK = 120, 400_000
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A way to call the code and to read its answer. `gamma` is the code's own, where it can't be given one."""
+
+    session: Session
+    name: str
+    traits: Message
+    binding: Message
+    reading: Reading = Reading("optimise")
+    gamma: float | None = None
+    sweeps: int = cases.SWEEPS
+
+    @property
+    def roles(self) -> set[str]:
+        return set(self.binding["roles"].values())
+
+    @property
+    def form(self) -> Message:
+        once = self.reading.task in ("apply", "improve") or not self.traits["iterates"]
+        return self.binding["form"] | {"inputs": self.roles if once else ()}
+
+    @property
+    def has_flags(self) -> bool:
+        kind, _, fields = self.form["moves"].partition(":")
+        return kind != "dense" and "d" in fields
+
+    def ask(self, case: Message, with_listing: bool = False) -> Message:
+        arguments = {"name": self.name, "binding": self.binding, "seed": self.session.seed}
+        return self.session.ask("planners.probe.solve", **arguments, case=case, with_listing=with_listing)
+
+    def inputs(self, case: Message) -> Message:
+        return {kind: case[kind] for kind in ("v", "q", "policy") if kind in self.roles}
+
+    def problem(self, case: Message) -> Problem:
+        outcomes = case["outcomes"]
+        if self.form["moves"].startswith(("dense", "rows")):  # such code goes over every state, possible or not
+            varies = "n" in (self.form["reward"] or "n")
+            outcomes = [[padded(listed, len(outcomes), varies) for listed in row] for row in outcomes]
+        return Problem(outcomes, frozenset(case["terminal"]), self.gamma or case["gamma"])
+
+    def read(self, case: Message, reply: Message) -> Result | None:
+        used = {
+            kind: reply["defaults"].get(kind) if kind in case["defaults"] else case[kind]
+            for kind in self.roles & {"tolerance", "sweeps"}
+        }
+        unseen = [int(used["sweeps"])] if used.get("sweeps") and not reply["loops"] else []  # a library did the sweeps
+        case = case | {"given_tolerance": used.get("tolerance") or 0.0, "unseen_caps": unseen}
+        reply = reply | {"integers": reply["tables"].get(self.reading.values, {}).get("integers")}
+        return result_of(self.reading, self.problem(case), reply, reply["tables"], self.inputs(case), self.traits, case)
+
+    def run(self, family: Family, case: Message) -> tuple[Message, Result | None]:
+        case = case | {"acyclic": family.shape == "acyclic", "family": [family.shape, family.rewards]}
+        reply = self.ask(case := case | ({} if "sweeps" in case["defaults"] else {"sweeps": self.sweeps}))
+        reply["case"] = case
+        return reply, None if reply["failure"] and not reply["endless"] else self.read(case, reply)
+
+    def try_on(self, families: Sequence[Family], **form: bool) -> Iterator[tuple[Message, Result | None]]:
+        work = 0
+        for count, probe in enumerate(cases.probes(self.form | form, self.gamma, self.session.seed, families)):
+            reply, result = self.run(*probe)
+            yield reply, result
+            work += reply["work"]
+            if work > (WORK if count + 1 >= FEWEST else 4 * WORK):
+                return
+
+
+def padded(listed: list[list[float]], size: int, varies: bool) -> list[list[float]]:
+    known = {outcome[1]: outcome for outcome in listed}
+    return [known.get(n, [0.0, n, 0.0 if varies else listed[0][2], False]) for n in range(size)]
+
+
+@dataclass(frozen=True)
+class Search:
+    """What came of looking for a way to call the code. `sure` says that no other way is as likely."""
+
+    traits: Message
+    probe: Probe | None
+    sure: bool
+    failures: list[Message]
+
+
+def interpretations(probe: Probe, tasks: Sequence[str]) -> Iterator[tuple[Probe, Result]]:
+    """Each way to read the code's answer to one case."""
+    case = cases.survey(probe.form, 0.75, probe.session.seed)
+    replies = {cases.SWEEPS: probe.ask(case)}
+    for task in tasks:
+        if task != "evaluate" and task != "apply" and probe.form["moves"] == "dense:sn":
+            continue
+        once = task in ("apply", "improve") and probe.traits["iterates"]
+        sweeps = 1 if once else cases.SWEEPS
+        fitted = replace(probe, reading=Reading(task), sweeps=sweeps)
+        if once and not probe.roles & {"v", "q"}:
+            continue
+        shown = cases.survey(fitted.form, 0.75, probe.session.seed) | {"sweeps": sweeps}
+        reply = replies[sweeps] if sweeps in replies else replies.setdefault(sweeps, probe.ask(shown))
+        if reply["failure"] and not reply["endless"]:
+            continue
+        passed = [shown["gamma"]] * ("gamma" in probe.roles)
+        for gamma in gammas(reply, probe.traits, passed, shown["gamma"]):
+            for reading in readings(task, reply["tables"], probe.problem(shown), probe.inputs(shown), probe.traits):
+                found = replace(fitted, reading=reading, gamma=None if gamma == shown["gamma"] else gamma)
+                if result := found.read(shown, reply):
+                    yield found, result
+
+
+def search(session: Session, name: str, tasks: Sequence[str], improves: bool) -> Search:
+    """The first way under which the answer is right; failing that, one under which a known fault explains it."""
+    start, tried, failures, traits = 0, list[tuple[Probe, Result]](), list[Message](), {}
+    for _ in range(BINDINGS):
+        reply = session.ask("planners.probe.screen", name=name, start=start, cases=cases.screening())
+        failures, traits = failures + reply["failures"], reply["traits"]
+        if not reply["binding"]:
+            break
+        start = reply["number"] + 1
+        found = list(interpretations(Probe(session, name, traits, reply["binding"]), tasks))
+        for probe, result in found:
+            if result.values and result.scale and result.fits(probe.reading.right):
+                return Search(traits, probe, True, failures)
+        tried += [(probe, result) for probe, result in found if probe.reading.task == found[0][0].reading.task]
+        slipped = (p for p, result in found if p.reading.hidden and explained(p, result, improves))
+        if right := [p for p, result in found if not result.values and standing(result, p.reading.right) == "right"]:
+            return Search(traits, next(slipped, right[0]), True, failures)
+        if found and reply["binding"]["form"]["moves"] == "list:pnrd" and explained(*found[0], improves):
+            break
+    for probe, result in tried:
+        if explained(probe, result, improves):
+            return Search(traits, probe, True, failures)
+    tried = [(probe, result) for probe, result in tried if not probe.reading.hidden] or tried
+    moves = {(probe.form["moves"], probe.form["reward"] in ("s", "n")) for probe, _ in tried}
+    sure = (
+        bool(tried) and tried[0][0].binding["named"] and (len(moves) == 1 or tried[0][0].form["moves"] == "list:pnrd")
+    )
+    return Search(traits, tried[0][0] if tried else None, sure, failures)
+
+
+def explained(probe: Probe, result: Result, improves: bool) -> bool:
+    cause = diagnose([result], probe.reading.right, improves) if result.values else None
+    return (
+        cause is not None
+        and cause.certain
+        and bool(cause.slips or probe.binding["named"])
+        and cause.fault != "not-finite"
+    )
+
+
+class Spent(BaseException):
+    """Ends Hypothesis's search, which would take an Exception for a finding."""
+
+
+def smallest(probe: Probe, known: Result, cause: Cause) -> Result:
+    """The smallest case that Hypothesis finds on which the code shows the same fault."""
+    from hypothesis import HealthCheck, Phase, Verbosity, find, settings
+    from hypothesis import strategies as st
+    from hypothesis.errors import HypothesisException
+
+    shape, rewards = known.case["family"]
+    found, tried, work = [known], dict[str, bool](), [0]
+
+    @st.composite
+    def drawn(draw: st.DrawFn) -> tuple[Family, Message]:
+        def pick(options: Sequence[object]) -> object:
+            return draw(st.sampled_from(options))  # Hypothesis mixes constants from imported modules into wider ranges
+
+        family = Family(
+            draw(st.sampled_from(["continuing", shape] if shape == "episodic" and not probe.gamma else [shape])),
+            rewards,
+        )
+        acting, actions = draw(st.sampled_from(((1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (3, 2))))
+        return family, cases.build(pick, family, probe.form, probe.gamma or 0.5, acting, actions)
+
+    def fails(candidate: tuple[Family, Message]) -> bool:
+        if (key := repr(candidate)) not in tried:
+            if len(tried) >= SHRINKING_RUNS or work[0] > SHRINKING_WORK:
+                raise Spent
+            reply, result = probe.run(*candidate)
+            work[0] += reply["work"]
+            tried[key] = result is not None and shows(result, cause, probe.reading)
+            found.extend([result] if result and tried[key] else [])
+        return tried[key]
+
+    rules = settings(
+        max_examples=SHRINKING_RUNS,
+        phases=(Phase.generate, Phase.shrink),
+        database=None,
+        deadline=None,
+        derandomize=False,
+        verbosity=Verbosity.quiet,
+        suppress_health_check=list(HealthCheck),
+    )
+    with suppress(HypothesisException, Spent):
+        find(drawn(), fails, settings=rules, random=Random(probe.session.seed))
+    return min(reversed(found), key=lambda result: result.problem.size)
+
+
+def shows(result: Result, cause: Cause, reading: Reading) -> bool:
+    if cause.fault == "never-stops" or result.reply["endless"]:
+        return cause.fault == "never-stops" and cause.explains(result)
+    return (
+        standing(result, reading.right) != "right"
+        and (result.finite or not cause.certain or cause.fault == "not-finite")
+        and cause.explains(result)
+    )

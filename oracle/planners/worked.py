@@ -1,0 +1,175 @@
+"""A failing case laid out so that it can be redone by hand, and the line to blame for it."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ...algorithms.numbers import to_fraction, to_json
+from ..faults.planning import Backup
+from ..inside.planners.names import role
+from ..learners.worked import number, operand
+from ..locate import Place, Statement, place_of
+from ..verdict import Counterexample
+from .diagnosis import Cause
+from .results import RIGHT, Problem, Result, entries, is_q
+
+SHOWN = 6  # outcomes of one action, and actions of one state
+
+
+def short(value: float) -> float:
+    """An exact answer that went through floating point, without the noise."""
+    return round(value, 10) + 0.0
+
+
+def working(problem: Problem, values: list[float], state: int, action: int) -> list[str]:
+    listed = [outcome for outcome in problem.outcomes[state][action] if outcome[0]]
+    ways = [f"{number(p, True)}: r={number(r)} → {problem.state_name(n)}{' (end)' * ends}" for p, n, r, ends in listed]
+    sums = [
+        f"{operand(p)}·({number(r)}{'' if ends else f' + {operand(problem.gamma)}·{operand(values[n])}'})"
+        for p, n, r, ends in listed
+    ]
+    more = ["…"] * (len(listed) > SHOWN)
+    total = number(short(RIGHT.action_value(listed, problem.gamma, values, state)))
+    names = [problem.state_name(state), problem.action_name(action)]
+    return [*names, ", ".join(ways[:SHOWN] + more), f"Q = {' + '.join(sums[:SHOWN] + more)} = {total}"]
+
+
+def worst(result: Result, cause: Cause, right: Backup) -> tuple[int, int | None]:
+    """The state that shows the fault best, and the action taken there if that is what is wrong."""
+    if cause.check == "policy" or result.values is None:
+        return next(result.passed_over(right), (result.problem.scored[0], None))
+    return max(result.gaps(right, result.q if result.fits(right) else None))[1], None
+
+
+def lay_out(result: Result, cause: Cause, right: Backup, own: bool) -> Counterexample:
+    """A probe is worked from the true values. On the file's own model, one state is worked from the code's values."""
+    problem, (state, taken) = result.problem, worst(result, cause, right)
+    from_truth = not (own or result.given or taken is not None or right is not RIGHT) or not result.finite
+    values = [short(x) for x in (result.truth if from_truth else problem.state_values(right, result.basis))]
+    table = None if result.reply["endless"] else result.q if result.fits(right) and result.q else result.values
+    rows: list[list[str]] = []
+    data: dict[str, Any] = {}
+    for s in [state] if own else problem.scored:
+        actions = problem.offered[s]
+        row = problem.action_values(RIGHT, values, s)
+        for a, due in zip(actions, row, strict=True):
+            got = table[s][a] if table and is_q(table) and taken is None else None
+            rows.append([*working(problem, values, s, a), *compared(due, got, result.allowed)])
+            data |= differing(problem, s, due, got, result.allowed, data)
+        due = problem.choose(right, s, row)
+        if taken is not None and s == state:
+            best = [problem.action_name(a) for a, q in zip(actions, row, strict=True) if abs(q - due) <= result.allowed]
+            got = problem.action_name(taken) if taken >= 0 else "none"
+            rows.append([problem.state_name(s), "", "", f"action {' or '.join(best)}", got, "← differs"])
+            data = {"state": problem.state_name(s), "expected": best, "got": got}
+        elif taken is None:
+            got = table[s] if table and not is_q(table) else None
+            line = f"V = {combined(problem, right, s, row)}{number(short(due))}"
+            rows.append([problem.state_name(s), "", "", line, *compared(due, got, result.allowed)])
+            data |= differing(problem, s, due, got, result.allowed, data)
+    data |= {"mdp": problem.mdp(exact=True).to_json()}
+    data |= {"values": result.given} if result.given else {}
+    data |= {"policy": [[to_json(to_fraction(w)) for w in row] for row in problem.weights]} if problem.policy else {}
+    header = ["s", "a", "outcomes (p: r → s′)", "should be", "yours", ""]
+    return Counterexample(data, title(result, values, own, from_truth), header, rows[-4 * SHOWN :])
+
+
+def compared(due: float, got: float | None, allowed: float) -> list[str]:
+    return (
+        ["", ""] if got is None else [f"{got:.6g}".replace("-", "−"), "" if abs(due - got) <= allowed else "← differs"]
+    )
+
+
+def differing(problem: Problem, state: int, due: float, got: float | None, allowed: float, data: Any) -> dict[str, Any]:
+    if data or got is None or abs(due - got) <= allowed:
+        return {}
+    return {"state": problem.state_name(state), "expected": short(due), "got": got if abs(got) < 1e300 else str(got)}
+
+
+def combined(problem: Problem, right: Backup, state: int, row: list[float]) -> str:
+    if len(row) == 1:
+        return ""
+    if problem.policy is None:
+        return (
+            f"{right.best.__name__}({', '.join(number(short(q)) for q in row[:SHOWN])}{', …' * (len(row) > SHOWN)}) = "
+        )
+    weights = entries(problem.weights, state, problem.offered[state])
+    return " + ".join(f"{operand(w)}·{operand(short(q))}" for w, q in zip(weights, row, strict=True) if w) + " = "
+
+
+def title(result: Result, values: list[float], own: bool, from_truth: bool) -> str:
+    gamma = f"γ = {number(result.problem.gamma)}"
+    if own:
+        return f"On its own model, {gamma}, from the values that it {'was given' if result.given else 'ended with'}:"
+    table = result.given if result.given and is_q(result.given) else None
+    if table:
+        return f"Smallest case, {gamma}, given Q = {'; '.join(', '.join(map(number, row)) for row in table)}:"
+    whose = "given" if result.given else "true values" if from_truth else "your values"
+    return f"Smallest case, {gamma}, {whose} V = ({', '.join(map(number, values))}):"
+
+
+def has(statement: Statement, *roles: str) -> bool:
+    return any(role(name) in roles for name in statement["reads"])
+
+
+def says(pattern: str) -> Callable[[Statement], bool]:
+    return lambda statement: re.search(pattern, statement["text"].partition("#")[0]) is not None
+
+
+PRODUCT = says(r"[^*(,] ?\*[^*]|@|dot\(|einsum|matmul|average")
+TEST = says(r"^(if|elif|while) ")
+PICKS = says(r"arg(max|min)|argMax|(max|min)\(.*key")
+
+
+def is_backup(s: Statement) -> bool:
+    return PRODUCT(s) and has(s, "gamma") and not has(s, "tolerance")
+
+
+# For each cue, what the line to blame looks like, best sign first.
+CUES: dict[str, list[Callable[[Statement], bool]]] = {
+    "backup": [is_backup, lambda s: PRODUCT(s) and has(s, "v", "q", "probability", "model"), PRODUCT],
+    "first": [lambda s: says(r"\]\[0\]|\)\[0\]|\[:1\]")(s) and has(s, "model"), says("^break")],
+    "fill": [lambda s: says(r"\] *= ")(s) and has(s, "probability"), says(r"\{.*:.* for ")],
+    "ends": [lambda s: TEST(s) and has(s, "terminated", "terminals")],
+    "outcomes": [lambda s: has(s, "model") and says(r"for |max\(")(s) and has(s, "action")],
+    "policy": [lambda s: has(s, "policy") and PRODUCT(s)],
+    "floor": [
+        says(r"max\((0(\.0*)?,|.*, *0(\.0*)?\))|initial ?= ?0"),
+        says(r"(?i)^[\w, ]*(best|max|top)\w*[\w, ]*= *(\w+, *)?0(\.0*)?\b(?!.*(delta|diff))"),
+    ],
+    "worst": [says(r"argmin|\bmin\("), lambda s: TEST(s) and says("<")(s) and not has(s, "tolerance", "change")],
+    "argmax": [PICKS, lambda s: "policy" in map(role, s["sets"]) and has(s, "action")],
+    "choice": [
+        lambda s: says(r"\b(a?min|argmax|mean)\(")(s) and bool({"v", "q"} & set(map(role, s["sets"]))),
+        lambda s: says(r"\b(a?max|a?min|sum|mean)\(")(s) and not has(s, "change") and not says(r"abs\(")(s),
+    ],
+    "change": [
+        lambda s: "change" in map(role, s["sets"]) and not says(r"= *(0|1|float|np.inf|math.inf|True|False)")(s),
+        lambda s: TEST(s) and has(s, "tolerance", "change"),
+        says(r"^break|^while "),
+    ],
+    "stable": [lambda s: TEST(s) and has(s, "policy"), lambda s: TEST(s) and has(s, "change"), says(r"^break|^while ")],
+    "table": [lambda s: says(r"int\b|int\d|full|_like|array\(")(s) and bool({"v", "q"} & set(map(role, s["sets"])))],
+    "gamma": [lambda s: says(r"(gamma|discount\w*) *= *[\d.]+$")(s), lambda s: PRODUCT(s) and says(r"0?\.\d")(s)],
+}
+
+
+def blame(listing: list[Statement], cause: Cause) -> Place:
+    """Of several lines that look right, a fault of the policy takes the one nearest to where actions are picked."""
+    ran = [s for s in listing if not s["text"].startswith(("def ", "class ", "print", "assert"))]
+    ran.sort(key=lambda s: (s["file"] is not None, s["cell"] or 0, s["line"]))
+    signs = [*CUES[cause.cue], *CUES["backup"]]
+    if cause.fault == "missing-discount":
+        signs.insert(0, lambda s: PRODUCT(s) and has(s, "v", "q") and not has(s, "gamma", "tolerance"))
+    picking = [s for s in ran if PICKS(s) or ("policy" in map(role, s["sets"]) and has(s, "action"))]
+
+    def distance(statement: Statement) -> int:
+        near = [abs(s["line"] - statement["line"]) for s in picking if s["function"] == statement["function"]]
+        return min(near, default=1000)
+
+    for sign in signs:
+        if found := [statement for statement in ran if sign(statement)]:
+            if cause.check == "policy":
+                return place_of(min(found, key=distance))
+            return place_of(next((s for s in found if distance(s) == 1000), found[0]))
+    return {}
