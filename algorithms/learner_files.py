@@ -15,6 +15,11 @@ def read_groups(mdp: MDP, path: str) -> list[str]:
     """A label for each state, from the columns `state` and `group`."""
     table = read_table(path, ("state", "group"), aliases=ALIASES)
     labels = dict(zip(_each_state(mdp, table), table.column("group", filled=True), strict=True))
+    spellings = {label.casefold(): label for label in labels.values()}
+    for label in (label for label in labels.values() if spellings[label.casefold()] != label):
+        raise InputError(
+            f"{table.name} has the groups {label!r} and {spellings[label.casefold()]!r}: write one, or rename"
+        )
     return [labels.get(state, "") for state in range(mdp.n_states)]
 
 

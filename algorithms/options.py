@@ -112,6 +112,10 @@ class Learner:
             shown[name] = shown[name].reading("state-action pair" if by_pair else "state")
         if self.policy is not None:
             shown["policy"] = "uniform" if np.allclose(self.policy, uniform_policy(self.mdp)) else "fixed"
+        if self.groups is not None:
+            shown["groups"] = len(set(self.groups[~self.mdp.terminal].tolist()))
+        if self.features is not None:
+            shown["features"] = self.features.shape[1]
         return shown
 
 

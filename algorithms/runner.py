@@ -166,11 +166,8 @@ def _check_size(size: int, what: str) -> None:
 
 
 def _empty_runs(learner: Learner, seeds: int, times: np.ndarray, reference: Any, kept: int, keep_tables: bool) -> Runs:
-    table, pairs, features = (
-        learner.q0.shape,
-        learner.mdp.shape,
-        (0,) if learner.weights is None else learner.weights.shape,
-    )
+    table, pairs = learner.q0.shape, learner.mdp.shape
+    features = (0,) if learner.weights is None else learner.weights.shape
     curve, history = (seeds, len(times)), (seeds, len(times) * keep_tables)
     numbers = 7 * len(times) + 2 * kept + (1 + history[1]) * (learner.q0.size + pairs[0] * pairs[1])
     _check_size(8 * seeds * numbers, f"the results of {seeds:,} seeds")

@@ -148,7 +148,7 @@ advance = compiled(_advance, forceinline=True, _nrt=False)
 @cache
 def specialised(plan: Plan) -> Callable[..., Any]:
     """`advance` with this plan built in: the same results, without the branches that it rules out."""
-    fields = tuple(plan)
+    fields = tuple[Any, ...](plan)
 
     def advance_on_plan(_: Plan, *arguments: Any) -> None:
         advance(Plan(*fields), *arguments)

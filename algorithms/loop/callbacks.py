@@ -11,6 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.extending import is_jitted
+from numba.np.numpy_support import carray
 
 from ..errors import InputError
 from ..own_rules import describe_failure
@@ -110,10 +111,7 @@ def _compiled_rule(rule: Callable[..., Any], in_python: int) -> Any:
         estimate: float, reward: float, discount: float, row: int, width: int, action: int, alpha: float
     ) -> Any:
         try:  # the rule gets a copy, so that it cannot write to the table
-            return (
-                fast(estimate, reward, discount, numba.carray(pointer_to_doubles(row), width).copy(), action, alpha)
-                + 0.0
-            )
+            return fast(estimate, reward, discount, carray(pointer_to_doubles(row), width).copy(), action, alpha) + 0.0
         except Exception:
             return call(in_python, (estimate, reward, discount, row, width, action, alpha))  # which reports it
 

@@ -42,9 +42,9 @@ class Lanes:
         self.lanes = np.zeros(count, kind.LANE)
         self.lanes["key"], self.lanes["base"], self.lanes["fresh"] = keys, np.arange(count) * size, True
         made = {name: np.zeros((count, length), dtype) for name, (length, dtype) in _shapes(job).items()}
-        flat = [made[name].ravel() for name in ("values", "visits", "updates", "choices", "notes")]
+        flat = {name: made[name].ravel() for name in ("values", "visits", "updates", "choices", "notes")}
         scratch = np.zeros(job.rows.stride + 16)[8:]  # padded, so that it shares no cache line with another thread's
-        self.tables = Tables(*flat, count * size, scratch)
+        self.tables = Tables(**flat, second=count * size, scratch=scratch)
         self.memory = Memory(made["held"], made["place"].ravel(), made["numbers"], made["samples"], made["seen"])
         episodes = np.full((count, keep_episodes), np.nan, kind.EPISODE)
         self.output = Output(episodes, np.zeros((count, log_length), kind.STEP))

@@ -99,6 +99,7 @@ def test_groups_initial_values_and_rules_come_from_files(files):
         ("td0 corridor:2 --groups f", "state,group\n0,a\n1,a\n0,b", "line 4 repeats the entry of line 2"),
         ("td0 corridor:2 --q0 f", "state,value\n9,1", "'9' is not one of"),
         ("td0 corridor:2 --q0 f", "state,value\n0,", "value is blank"),
+        ("td0 corridor:2 --groups f", "state,group\n0,a\n1,A", "the groups 'a' and 'A'"),
         ("td0 corridor:2 --q0 high", "", "not a number"),
         ("linear-td corridor:2 --features f", "state,x,x\n0,1,2\n1,1,2", "a name of its own"),
         ("fitted-value-iteration corridor:2 --alpha 1", "", "takes only"),
