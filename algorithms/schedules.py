@@ -85,7 +85,8 @@ class Schedule:
         where = " and ".join(f"{name} = {at.flat[bad[0]]:.0f}" for name, at in clocks if name in self.clocks)
         value = values.flat[bad[0]]
         shown = f"{value:.12g}" if np.isfinite(value) else "undefined"
-        raise InputError(f"{what} must lie between 0 and 1, but {self} is {shown}{f' at {where}' if where else ''}")
+        found = f"{self} is {shown} at {where}" if where else f"it is {shown}"
+        raise InputError(f"{what} must lie between 0 and 1, but {found}")
 
     def exact(self, n: int = 1, t: int = 1, episode: int = 1) -> Fraction | float:
         """The value as a Fraction; as a float if a step on the way is irrational, undefined or enormous."""

@@ -39,7 +39,7 @@ def report(
     steps: Annotated[float | None, _option("Steps in each long run (1e6).", "N")] = None,
     seeds: Annotated[int | None, _option("Runs of each learner (32).", "K")] = None,
     episode_limit: Annotated[int | None, _option("Start afresh after this many steps of an episode.", "L")] = None,
-    tolerance: Annotated[float | None, _option("Converged is within this share of the values (0.05).", "T")] = None,
+    tolerance: Annotated[float | None, _option("The share of the values that counts as near (0.05).", "T")] = None,
     section: Annotated[Many, _option("Write only this section.", "NAME")] = None,
     seed: Seed = 0,
     json: Json = False,

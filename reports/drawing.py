@@ -159,8 +159,11 @@ def _cells(axes: Axes, content: GridMap, cell: float) -> None:
     line = {"colors": "#cccccc", "linewidths": min(0.8, 2 * cell)}
     axes.hlines(np.arange(grid.shape[0] - 1) + 0.5, -0.5, grid.shape[1] - 0.5, **line)
     axes.vlines(np.arange(grid.shape[1] - 1) + 0.5, -0.5, grid.shape[0] - 0.5, **line)
+    valued = {grid.cells[s] for s in np.flatnonzero(content.mdp.reachable)} if content.values is not None else ()
     for (row, column), kind in grid.kinds.items():
-        if kind in _CELLS:
+        if kind in _CELLS and (row, column) in valued:  # an exit that pays on leaving shows its value, framed
+            axes.add_patch(Rectangle((column - 0.44, row - 0.44), 0.88, 0.88, fill=False, edgecolor="#999999", lw=1.5))
+        elif kind in _CELLS:
             colour, mark = _CELLS[kind]
             axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, facecolor=colour, linewidth=0))
             axes.text(column, row, mark, ha="center", va="center_baseline", size=min(15, 36 * cell), weight="bold")
@@ -187,15 +190,24 @@ def _values(canvas: Figure, axes: Axes, content: GridMap, cell: float) -> None:
     bar.ax.locator_params(nbins=4)
     bar.ax.tick_params(labelsize=9)
     inks = np.where(np.asarray(scale(values)) > 0.7, "white", INK)
-    numbered = cell >= 0.38
-    if numbered:
-        digits = int(np.clip(2 - np.floor(np.log10(max(abs(low), abs(high), 1))), 0, 2))
-        for row, column, value, ink in zip(y, x, values, inks, strict=True):
-            text = f"{value:z.{digits}f}".replace("-", "−") if 0 < abs(value) < 1e5 else figure(value, 1)
-            axes.text(column, row, text, ha="center", va="center_baseline", size=min(11, 17 * cell), color=ink)
+    texts = _labels(values) if cell >= 0.38 else []
+    size = min(11, (62 if content.arrows is not None else 95) * cell / max(map(len, texts), default=1) / 0.85)
+    numbered = bool(texts) and size >= 5.5
+    for row, column, text, ink in zip(y, x, texts, inks, strict=True) if numbered else ():
+        axes.text(column, row, text, ha="center", va="center_baseline", size=size, color=ink)
     if content.arrows is not None and cell >= 0.1:
         for action, (down, right) in grid.moves.items():
             taken, reach = content.arrows[shown, action], 0.36 if numbered else 0.2
             marker = (3, 0, math.degrees(math.atan2(-right, -down)))
             size = (72 * cell * (0.2 if numbered else 0.42)) ** 2
             axes.scatter(x[taken] + reach * right, y[taken] + reach * down, size, inks[taken], marker=marker, lw=0)
+
+
+def _labels(values: np.ndarray) -> list[str]:
+    """Three digits of the largest value, and no decimals where all are whole."""
+    whole = np.allclose(values, values.round(), rtol=0, atol=1e-9)
+    largest = np.abs(values).max(initial=0)
+    if (not whole and largest < 0.01) or largest >= 1e5:
+        return [figure(value, 1) for value in values]
+    digits = 0 if whole else int(np.clip(2 - np.floor(np.log10(max(largest, 1))), 0, 2))
+    return [f"{value:z.{digits}f}".replace("-", "−") if value else "0" for value in values]

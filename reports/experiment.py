@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from ..algorithms.bellman import v_from_q
 from ..algorithms.errors import InputError
-from ..algorithms.learners import ALGORITHMS
+from ..algorithms.learners import ALGORITHMS, find_algorithm
 from ..algorithms.mdp import MDP
-from ..algorithms.options import ACCURACY, Learner, configure, whole
+from ..algorithms.options import Learner, accuracy, whole
 from ..algorithms.runner import MAX_STEPS, learn
 from ..algorithms.runs import Runs
 from ..theory.certificates import CERTIFIABLE, Certified, certify
-from ..theory.robbins_monro import decide
+from ..theory.robbins_monro import Decision, decide
 from .content import Curve, Plot, Table
 from .prediction import Prediction, predict
 from .statistics import BAND, Rate, fit_rate, median, median_curve
-from .wording import count, figure, percent, slope
+from .wording import count, figure, listed, percent, setting, slope
 
 CHECKPOINTS = 49
 MAX_SEEDS = 10_000
-EXACT = 10 * ACCURACY  # errors below this are the reference's own
 LEVEL = -0.05  # the slope at which halving the error takes a million times the steps
 ERROR = "largest error in the table"
 THEORY = (
@@ -39,7 +39,7 @@ THEORY = (
 
 @dataclass(frozen=True)
 class Budget:
-    """How much to run. To count as converged, all runs must end within `tolerance` times the largest true value."""
+    """How much to run. To have converged, all runs must end within `tolerance` times the largest state value."""
 
     seed: int = 0
     seeds: int = 32
@@ -70,6 +70,7 @@ class Experiment:
     runs: Runs
     certified: Certified | None
     tolerance: float
+    options: dict[str, Any]
 
     @property
     def learner(self) -> Learner:
@@ -83,12 +84,29 @@ class Experiment:
     def target(self) -> str:
         return self.learner.algorithm.learns
 
+    @property
+    def negligible(self) -> float:
+        """Errors below this may be the reference's own."""
+        return 2 * accuracy(self.learner.mdp)
+
     @cached_property
     def allowed(self) -> float:
-        """The tolerance in the table's own units; those of the initial error if every true value is 0."""
-        runs = self.runs
-        size = np.abs(runs.reference[runs.scored]).max()
-        return float(self.tolerance * (size if size > ACCURACY else np.abs(self.learner.q0[runs.scored]).max()))
+        """The tolerance in the table's own units; those of the initial error if every true value is 0.
+
+        State values set the scale, since one ruinous action, such as a step off a cliff, would inflate it.
+        """
+        learner, runs = self.learner, self.runs
+        size = np.abs(self.values(runs.reference)[runs.scored.reshape(len(runs.scored), -1).any(axis=1)]).max()
+        return float(self.tolerance * (size if size > self.negligible else np.abs(learner.q0[runs.scored]).max()))
+
+    def values(self, table: np.ndarray) -> np.ndarray:
+        """The state values in one of its tables."""
+        learner = self.learner
+        return (
+            table
+            if learner.on_states
+            else v_from_q(learner.mdp, table, None if self.target == "Q*" else learner.policy)
+        )
 
     @property
     def breached(self) -> int:
@@ -97,22 +115,43 @@ class Experiment:
 
     @property
     def falling(self) -> bool:
-        """Whether the data rule out an error that has all but levelled off."""
-        return self.rate is not None and self.rate.high < LEVEL
+        """Whether the data rule out an error that has all but levelled off, and it did not stop just at the end.
+
+        Steps that fail Robbins–Monro are expected to level off, so for them the end must rule that out on its own.
+        """
+        lately = fit_rate(self.runs.checkpoints, self.runs.error, self.negligible, decades=0.5)
+        if self.rate is None or lately is None:
+            return False
+        doubtful = self.steps_judged is not None and not self.steps_judged.robbins_monro
+        return self.rate.high < LEVEL and (lately.high if doubtful else lately.slope) < LEVEL
+
+    @property
+    def blown_up(self) -> np.ndarray:
+        """[seed]: whether the error is a thousand times what the start and the rewards can account for."""
+        learner, mdp = self.learner, self.learner.mdp
+        horizon = 1 / (1 - mdp.gamma) if mdp.gamma < 1 else mdp.n_states
+        rewards = mdp.largest_reward + learner.bonus_scale * bool(learner.bonus)
+        sizes = (self.runs.error[:, 0].min(), np.abs(self.runs.reference).max(), rewards * horizon)
+        return ~(self.final / 1000 <= sum(sizes)) | np.isinf(self.final)
 
     @cached_property
     def status(self) -> str:
         """Being near is not enough: a constant step or a constant ε can stay near for ever."""
-        if not np.isfinite(self.final).all():
+        if self.blown_up.any():
             return "diverged"
-        exact = self.final <= EXACT
-        near = (self.final <= self.allowed).all() and not self.floor
+        exact = self.final <= self.negligible
+        freezes = self.steps_judged is not None and self.steps_judged.sum_diverges is False
+        near = (self.final <= self.allowed).all() and not self.floor and not freezes
         # Runs that have become exact leave no slope to fit.
         return "converged" if exact.all() or (near and (self.falling or exact.mean() > 0.5)) else "not converged"
 
     @cached_property
+    def steps_judged(self) -> Decision | None:
+        return decide(self.learner.alpha) if "alpha" in self.learner.algorithm.options else None
+
+    @cached_property
     def rate(self) -> Rate | None:
-        return fit_rate(self.runs.checkpoints, self.runs.error, EXACT)
+        return None if self.blown_up.any() else fit_rate(self.runs.checkpoints, self.runs.error, self.negligible)
 
     @cached_property
     def prediction(self) -> Prediction | str:
@@ -121,15 +160,15 @@ class Experiment:
     @cached_property
     def floor(self) -> float:
         """How far from the reference an on-policy learner that keeps exploring is known to head; otherwise 0."""
-        limit, runs = self.learner.limit, self.runs
+        limit, runs = None if "rule" in self.options else self.learner.limit, self.runs
         distance = 0 if limit is None else np.abs(limit - runs.reference)[runs.scored].max()
-        return float(distance) if distance > EXACT else 0.0
+        return float(distance) if distance > self.negligible else 0.0
 
     def verdict(self) -> str:
         """Where the runs ended, and the reasons that the data and the settings give for it."""
-        seeds, within = len(self.final), int((self.final <= max(self.allowed, EXACT)).sum())
+        seeds, within = len(self.final), int((self.final <= max(self.allowed, self.negligible)).sum())
         if self.status == "diverged":
-            opening = f"diverged: {np.isinf(self.final).sum()} of {count(seeds, 'run')} ended without a finite table."
+            opening = f"diverged: in {self.blown_up.sum()} of {count(seeds, 'run')} the table blew up."
         elif self.status == "converged":
             opening = f"converged: every run ended within {figure(self.final.max())} of {self.target}."
         else:
@@ -152,7 +191,7 @@ class Experiment:
             distance = figure(median(runs.error_against(self.learner.limit)))
             reasons.append(f"Its own limit is the value of exploring, {figure(self.floor)} from Q*, ")
             reasons[-1] += f"and the median run ended {distance} from that."
-        if "alpha" in self.learner.algorithm.options and decide(self.learner.alpha).robbins_monro is False:
+        if self.steps_judged and self.steps_judged.robbins_monro is False:
             reasons.append("Its step size does not meet the Robbins–Monro conditions.")
         if self.breached:
             reasons.append(f"{count(self.breached, 'run')} left the certified band: the updates are not as declared.")
@@ -187,11 +226,12 @@ class Experiment:
 
     def settings(self) -> str:
         learner = self.learner
-        parts = [f"α = {learner.alpha}"] * ("alpha" in learner.algorithm.options)
-        if learner.policy is not None:
-            return "With " + ", ".join([*parts, "under a fixed policy"])
-        choice = f"ε = {learner.epsilon}" if learner.epsilon else f"softmax at temperature {learner.temperature}"
-        return "With " + ", ".join([*parts, choice])
+        parts = [f"α = {learner.alpha}"] * (self.steps_judged is not None)
+        parts += [f"ε = {learner.epsilon}"] * (learner.epsilon is not None)
+        stated = {"alpha", "epsilon"} if learner.epsilon else {"alpha"}
+        parts += [setting(name, value) for name, value in self.options.items() if name not in stated]
+        parts += ["the uniform policy"] * (learner.policy is not None and "policy" not in self.options)
+        return f"With {listed(parts)}"
 
     def facts(self) -> dict[str, Any]:
         ends = {"median": median(self.final), "worst": self.final.max()}
@@ -201,12 +241,11 @@ class Experiment:
 
 def run(label: str, mdp: MDP, algorithm: Any, budget: Budget, bounds: bool = False, **options: Any) -> Experiment:
     """With `bounds`, certificates are followed too, if the algorithm has them."""
-    how = budget.how | {"checkpoints": CHECKPOINTS, "episode_limit": options.pop("episode_limit", None)} | options
-    learner = configure(mdp, algorithm, **options)
-    if bounds and learner.algorithm in [ALGORITHMS[name] for name in CERTIFIABLE] and learner.groups is None:
-        certified = certify(mdp, algorithm, **how)
-        return Experiment(label, certified.runs, certified, budget.tolerance)
-    return Experiment(label, learn(mdp, algorithm, **how), None, budget.tolerance)
+    how = budget.how | {"checkpoints": CHECKPOINTS} | options
+    known = find_algorithm(algorithm) in [ALGORITHMS[name] for name in CERTIFIABLE]
+    certified = certify(mdp, algorithm, **how) if bounds and known and not {"rule", "groups"} & options.keys() else None
+    runs = certified.runs if certified else learn(mdp, algorithm, **how)
+    return Experiment(label, runs, certified, budget.tolerance, options)
 
 
 def summary(name: str, experiments: list[Experiment], first: str = "learner") -> Table:
@@ -222,7 +261,7 @@ def summary(name: str, experiments: list[Experiment], first: str = "learner") ->
     runs, tolerance = experiments[0].runs, percent(experiments[0].tolerance)
     caption = (
         f"After {count(int(runs.checkpoints[-1]), 'step')}, over {count(len(runs.error), 'seed')}. “Converged” means "
-        f"that every run ended within {tolerance} of the largest true value, with the error exact or still falling "
-        f"and no other limit known. No finite run proves a limit."
+        f"that every run's error ended below {tolerance} of the largest state value, and was nil or still "
+        f"falling, with no other limit known. No finite run proves a limit."
     )
     return Table(name, caption, [header[k] for k in used], [[row[k] for k in used] for row in rows])

@@ -62,13 +62,13 @@ class Rate:
         return slope(self.slope) + (f" ({slope(self.low)} to {slope(self.high)})" if np.isfinite(self.low) else "")
 
 
-def fit_rate(steps: np.ndarray, errors: np.ndarray, floor: float) -> Rate | None:
-    """Least squares on log–log axes over the last 1.5 decades, seed by seed, since only seeds are independent.
+def fit_rate(steps: np.ndarray, errors: np.ndarray, floor: float, decades: float = 1.5) -> Rate | None:
+    """Least squares on log–log axes over the last decades, seed by seed, since only seeds are independent.
 
     Errors below `floor` measure the reference's own inaccuracy, and have no rate.
     """
-    late = steps >= steps[-1] / 10**1.5
-    if late.sum() < 4 or not (np.isfinite(errors[:, late]) & (errors[:, late] > floor)).all():
+    late = steps >= steps[-1] / 10**decades
+    if late.sum() < 3 or not (np.isfinite(errors[:, late]) & (errors[:, late] > floor)).all():
         return None
     slopes, heights = np.polyfit(np.log(steps[late]), np.log(errors[:, late]).T, 1)
     mean, low, high = map(float, mean_interval(slopes))

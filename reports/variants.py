@@ -8,10 +8,10 @@ from typing import Any
 
 from ..algorithms.errors import InputError
 from ..algorithms.learners import Algorithm, find_algorithm
+from .wording import setting
 
 USUAL = ("td0", "q-learning", "sarsa")
 MAX_VARIANTS = 12
-_SYMBOLS = {"alpha": "α", "epsilon": "ε", "q0": "Q₀", "lam": "λ"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Variant:
 
 def variants(algorithms: Sequence[Any] = (), **options: Any) -> list[Variant]:
     """An option given as a list is run with each of its values; give a table as an array."""
-    choices = {name: values if isinstance(values, list) else [values] for name, values in options.items()}
+    given = {name: values for name, values in options.items() if values is not None}
+    choices = {name: values if isinstance(values, list) else [values] for name, values in given.items()}
     chosen = [find_algorithm(name) for name in ([algorithms] if isinstance(algorithms, str) else algorithms or USUAL)]
     uses = [[name for name in choices if _has(algorithm, name, "policy" in choices)] for algorithm in chosen]
     for name in choices.keys() - {name for used in uses for name in used}:
@@ -36,8 +37,8 @@ def variants(algorithms: Sequence[Any] = (), **options: Any) -> list[Variant]:
     for algorithm, used in zip(chosen, uses, strict=True):
         for values in product(*(choices[name] for name in used)):
             settings = dict(zip(used, values, strict=True))
-            varied = [f"{_SYMBOLS.get(name, name)} = {settings[name]}" for name in used if len(choices[name]) > 1]
-            label = ", ".join([algorithm.title, *varied])
+            telling = [setting(name, settings[name]) for name in used if len(choices[name]) > 1 or name == "rule"]
+            label = algorithm.title + (f" with {', '.join(telling)}" if telling else "")
             label += f" ({len(found) + 1})" * any(label == other.label for other in found)
             found.append(Variant(label, algorithm, settings))
     return found

@@ -2,7 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from numbers import Real
+from typing import Any
 
+from ..algorithms.schedules import Schedule
+
+_SYMBOLS = {"alpha": "α", "epsilon": "ε", "q0": "Q₀", "lam": "λ"}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -29,6 +34,15 @@ def power_of_ten(exponent: int) -> str:
 def percent(share: float) -> str:
     """Never rounds a part to all or to none."""
     return "over 99.9%" if 0.9995 <= share < 1 else f"{figure(100 * share)}%"
+
+
+def setting(name: str, value: Any) -> str:
+    """A learner's option, such as "λ = 0.5"."""
+    if isinstance(value, Real):
+        value = f"{float(value):.12g}"
+    elif not isinstance(value, str | Schedule):
+        value = getattr(value, "__name__", "as given")
+    return f"{_SYMBOLS.get(name, name.replace('_', ' '))} = {value}"
 
 
 def count(number: int, noun: str) -> str:

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ...algorithms.loading import load_model
 from ...algorithms.mdp import MDP
-from ..content import Plot, Section
+from ..content import Curve, Plot, Section
 from ..experiment import ERROR, MAX_SEEDS, THEORY, Budget, Experiment, run, summary
 from ..statistics import BAND, median
 from ..wording import count, figure, listed, slope
@@ -32,13 +34,24 @@ def compare(question: str, experiments: list[Experiment], *setting: str) -> Sect
     figures = [e.plot(f"learning-{k + 1}", k) for k, e in enumerate(experiments)]
     if len(experiments) > 1:
         curves = [e.curve(k) for k, e in enumerate(experiments)]
-        figures.insert(0, Plot("learning", "The learners side by side", BAND, "steps", ERROR, curves))
+        figures.insert(
+            0, Plot("learning", "The learners side by side", BAND, "steps", ERROR, curves, "xy", _span(curves))
+        )
     verdicts = [e.verdict() for e in experiments]
     findings = [*setting, *([" ".join(verdicts)] if max(map(len, verdicts)) < 80 else verdicts)]
     if certified := [e for e in experiments if e.certified and not e.breached]:
         findings.append(f"The certificate held at every step of every run of {listed(e.label for e in certified)}.")
     tables, facts = [summary("learning-summary", experiments)], {"learners": [e.facts() for e in experiments]}
     return Section(question, _answer(experiments), findings, figures, tables, THEORY, facts=facts)
+
+
+def _span(curves: list[Curve]) -> tuple[float, float] | None:
+    """Keeps a learner that blows up, or becomes exact, from flattening all the others."""
+    start = max(curve.y[0] for curve in curves)
+    heights = np.concatenate([curve.y for curve in curves])
+    if not 0 < start < np.inf or 1e-6 * start <= heights.min() <= heights.max() <= 100 * start:
+        return None
+    return max(heights.min(), 1e-6 * start) / 2, 2 * min(heights.max(), 100 * start)
 
 
 def _answer(experiments: list[Experiment]) -> str:

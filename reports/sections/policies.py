@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...algorithms.bellman import greedy_actions, spread_over, v_from_q
+from ...algorithms.bellman import greedy_actions, spread_over
 from ...algorithms.errors import InputError
 from ...algorithms.graph import search_order
 from ...algorithms.mdp import MDP
-from ...algorithms.options import ACCURACY
+from ...algorithms.options import accuracy
 from ...algorithms.solution import Solution
 from ...algorithms.solver import evaluate, solve
 from ..content import Curve, GridMap, Plot, Section, Table, action_names
@@ -23,20 +23,22 @@ THEORY = (
 
 
 def solution(mdp: MDP) -> Section:
-    best, states = solve(mdp, ACCURACY), np.flatnonzero(mdp.reachable)
+    best, states = solve(mdp, accuracy(mdp)), np.flatnonzero(mdp.reachable)
     ties = int((best.optimal[states].sum(axis=1) > 1).sum())
     proved = np.isfinite(best.error_bound)
-    accuracy = f"certified to within {figure(best.error_bound, 1)}" if proved else "not certified"
+    quality = f"certified to within {figure(best.error_bound, 1)}" if proved else "not certified"
     answer = f"An optimal policy earns {figure(best.start_value, 6)} from the start."
     answer += f" Optimal actions tie in {ties:,} of the {count(len(states), 'reachable state')}." if ties else ""
     rows = [(mdp.states[s], float(best.values[s]), action_names(mdp, best.optimal[s])) for s in states]
     table = Table(
         "solution-states",
-        f"The reachable states. The computed values are {accuracy}.",
+        f"The reachable states. The computed values are {quality}.",
         ("state", "V*", "optimal actions"),
         rows,
     )
-    caption = "Arrows show every optimal action. S is the start, G a goal and × a hole or cliff; walls are dark grey."
+    caption = (
+        "Arrows show every optimal action. S is the start and G a goal; × is a hole or cliff, and dark grey a wall."
+    )
     chart = GridMap("solution", "Optimal values and policy", caption, mdp, best.values, best.optimal)
     facts = {"start_value": float(best.start_value)}
     return Section("What is there to learn?", answer, [], [chart] * _has_map(mdp), [table], facts=facts)
@@ -44,11 +46,11 @@ def solution(mdp: MDP) -> Section:
 
 def learned(mdp: MDP, experiments: list[Experiment]) -> Section:
     question = "How good are the learned policies?"
-    maps = [_map(e, k) for k, e in enumerate(experiments) if _has_map(mdp)]
+    maps = [_map(e, k) for k, e in enumerate(experiments) if _has_map(mdp) and e.status != "diverged"]
     control = {k: e for k, e in enumerate(experiments) if e.target == "Q*"}
     if not control:
         return Section(question, "These learners evaluate a given policy, and learn none.", figures=maps)
-    best = solve(mdp, ACCURACY)
+    best = solve(mdp, accuracy(mdp))
     rows = [_row(e, best) for e in control.values()]
     header = ("learner", "runs optimal", "median value", "worst value", "reward a step", "pairs tried, %")
     caption = (
@@ -68,17 +70,16 @@ def _has_map(mdp: MDP) -> bool:
 
 def _row(e: Experiment, best: Solution) -> tuple[str, int, float, float, float, float]:
     runs = e.runs
-    values, errors = np.array([_worth(best, table) for table in runs.tables]).T
-    slack = errors + min(best.error_bound, ACCURACY * max(1, abs(best.start_value)))
-    optimal = int((values >= best.start_value - slack).sum())
+    values = np.array([_worth(best, table) for table in runs.tables])
+    optimal = int((values >= best.start_value - 2 * accuracy(best.mdp)).sum())
     earned = median(runs.reward[:, -1] / runs.steps[:, -1])
     return e.label, optimal, median(values), values.min(), earned, 100 * median(runs.coverage[:, -1])
 
 
-def _worth(best: Solution, table: np.ndarray) -> tuple[float, float]:
-    """The greedy policy's value from the start, and the error of that."""
+def _worth(best: Solution, table: np.ndarray) -> float:
+    """The greedy policy's value from the start."""
     if not np.isfinite(table).all():
-        return -np.inf, 0
+        return -np.inf
     # A loop among states that the policy never reaches must not spoil its total, so there it acts optimally.
     mdp, greedy = best.mdp, greedy_actions(best.mdp, table)
     fallback = best.mdp.available & (np.arange(mdp.n_actions) == best.policy[:, None])
@@ -87,8 +88,8 @@ def _worth(best: Solution, table: np.ndarray) -> tuple[float, float]:
     try:
         found = evaluate(mdp, spread_over(mdp, np.where(visited[:, None], greedy, fallback)))
     except InputError:
-        return -np.inf, 0
-    return float(found.start_value), min(found.error_bound, ACCURACY * max(1, abs(found.start_value)))
+        return -np.inf
+    return float(found.start_value)
 
 
 def _regret(control: dict[int, Experiment]) -> Plot:
@@ -106,11 +107,10 @@ def _map(e: Experiment, k: int) -> GridMap:
     """The run with the median error, on a colour scale that spans the true values too."""
     mdp, runs = e.learner.mdp, e.runs
     table = runs.tables[np.argsort(e.final)[len(e.final) // 2]]
-    policy = None if e.target == "Q*" else e.learner.policy
-    values, true = (v if e.learner.on_states else v_from_q(mdp, v, policy) for v in (table, runs.reference))
+    values, true = e.values(table), e.values(runs.reference)
     arrows = greedy_actions(mdp, table) if e.target == "Q*" else None
     what = "values and greedy actions" if e.target == "Q*" else "values of the policy followed"
     caption = f"The learned {what}, in the run with the median error."
-    both = np.concatenate([true[mdp.reachable], values[mdp.reachable & (e.status != "diverged")]])
+    both = np.concatenate([true[mdp.reachable], values[mdp.reachable]])
     limits = float(both.min()), float(both.max())
     return GridMap(f"policies-map-{k + 1}", f"{e.label}: {e.status}", caption, mdp, values, arrows, limits=limits)

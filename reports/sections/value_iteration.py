@@ -7,7 +7,7 @@ import numpy as np
 from ...algorithms.bellman import optimality_v, sup_norm
 from ...algorithms.loading import load_model
 from ...algorithms.mdp import MDP
-from ...algorithms.options import ACCURACY
+from ...algorithms.options import accuracy
 from ...algorithms.solution import rounding_error
 from ...algorithms.solver import solve
 from ..content import Curve, Plot, Section, Table
@@ -64,7 +64,7 @@ class Sweeps:
 
 
 def sweep(mdp: MDP) -> Sweeps:
-    optimum, values = solve(mdp, ACCURACY), np.zeros(mdp.n_states)
+    optimum, values = solve(mdp, accuracy(mdp)), np.zeros(mdp.n_states)
     most = min(MAX_SWEEPS, max(MAX_BACKUPS // len(mdp.reward), 20))
     rounding = rounding_error(mdp, optimum.values) * (most if mdp.gamma == 1 else min(most, 1 / (1 - mdp.gamma)))
     slack = 2 * (optimum.error_bound if np.isfinite(optimum.error_bound) else 0) + 2 * rounding
