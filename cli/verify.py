@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -50,8 +50,9 @@ def verify(
     from ..theory import catalogue, subjects, writing
 
     ids = [name for name in claims or () if "::" not in name]
+    named = {"rule": rule, "operator": operator}
     with progress("Verifying") as report, redirect_stdout(sys.stderr):  # the user's code may print
-        own = {"rule": rule and load_function(rule), "operator": operator and load_function(operator)}
+        own: dict[str, Any] = {kind: None if name is None else load_function(name) for kind, name in named.items()}
         for function in (load_function(name) for name in claims or () if "::" in name):
             if own[kind := subjects.kind_of(function)]:
                 raise InputError(f"give only one {kind} at a time")

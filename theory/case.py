@@ -109,7 +109,7 @@ def identical(name: str, value: Any, expected: Any) -> None:
     """Prove an identity with sympy. Failing to simplify refutes nothing, so a violation needs numbers that differ."""
     import sympy
 
-    difference = sympy.sympify(value - expected)
+    difference: Any = sympy.sympify(value - expected)
     if difference.has(sympy.Float):
         difference = sympy.nsimplify(difference, rational=True)
     if sympy.expand(difference) == 0 or sympy.cancel(difference) == 0 or sympy.simplify(difference) == 0:
@@ -123,7 +123,7 @@ def identical(name: str, value: Any, expected: Any) -> None:
     raise Undecided(f"sympy could not decide whether {name}, {value}, is {expected}")
 
 
-def plausible(case: Case, name: str, count: int, trials: int, probability: float) -> None:
+def plausible(case: Case, name: str, count: int | np.integer, trials: int, probability: float) -> None:
     """An exact two-sided binomial test."""
     from scipy.special import bdtr, bdtrc
 

@@ -31,7 +31,7 @@ ROBBINS_MONRO = {
 }
 
 
-def learn(mdp: MDP, algorithm: str, rule: Rule | None = None, **options: Any) -> "Runs":
+def learn(mdp: MDP, algorithm: str, rule: Rule | None = None, /, **options: Any) -> "Runs":
     """The real runner, loaded only by the claims that need it."""
     from ..algorithms import runner
 

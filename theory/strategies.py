@@ -133,7 +133,8 @@ def policies(draw: st.DrawFn, mdp: MDP, *, deterministic: bool = False) -> np.nd
 @st.composite
 def transitions(draw: st.DrawFn, mdp: MDP, *, alpha: SearchStrategy[Any] = _STEP_SIZES) -> Step:
     """A possible step, from any pair."""
-    return _step(draw, mdp, *_pick(draw, np.argwhere(mdp.available).tolist()), alpha)
+    state, action = _pick(draw, np.argwhere(mdp.available).tolist())
+    return _step(draw, mdp, state, action, alpha)
 
 
 @st.composite

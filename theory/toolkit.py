@@ -1,7 +1,7 @@
 """Small models and exact learning loops that several claims share."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -28,7 +28,7 @@ SMALL_STEPS = {"step-at-most-one": "Step sizes lie in [0, 1]."}
 
 def table(*entries: Any) -> np.ndarray:
     """Exact numbers: `table(1, 2)` is a vector, and `table([1, 2])` a table of one row."""
-    return np.frompyfunc(Fraction, 1, 1)(np.array(entries, object))
+    return np.vectorize(Fraction, [object])(np.array(entries, object))
 
 
 def bandit(*arms: Any, gamma: Number = 0) -> MDP:
@@ -37,7 +37,7 @@ def bandit(*arms: Any, gamma: Number = 0) -> MDP:
     return MDP.from_outcomes([(0, a, 0, Fraction(1, len(arm)), r) for a, arm in enumerate(rewards) for r in arm], gamma)
 
 
-def deterministic(gamma: Number, *states: list[tuple[int | None, Number]]) -> MDP:
+def deterministic(gamma: Number, *states: Sequence[tuple[int | None, Number]]) -> MDP:
     """For each state, (next state, reward) for each action. A next state of None ends the episode."""
     rows = [(s, a, to or 0, 1, r, to is None) for s, moves in enumerate(states) for a, (to, r) in enumerate(moves)]
     return MDP.from_outcomes(rows, gamma, states=range(len(states)))
@@ -148,7 +148,7 @@ def with_rewards(mdp: MDP, rewards: Callable[[int, int, Any], Number], gamma: Nu
     return MDP.from_outcomes(rows, gamma, states=range(mdp.n_states), actions=range(mdp.n_actions))
 
 
-def symbols(names: str, **assumptions: bool) -> Any:
+def symbols(names: str, **assumptions: Any) -> Any:
     """Real sympy symbols. sympy is loaded only by the claims that need it."""
     import sympy
 

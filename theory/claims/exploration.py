@@ -172,7 +172,7 @@ walk = Claim(
 @walk.symbolic
 def hitting_times_solve_the_recurrence(case: Case) -> None:
     i, n, p = symbols("i n p", positive=True)
-    corridor, lock = sp.Lambda(i, n * (n + 1) - i * (i + 1)), sp.Lambda(i, (p**-n - p**-i) / (1 - p))
+    corridor, lock = lambda cell: n * (n + 1) - cell * (cell + 1), lambda cell: (p**-n - p**-cell) / (1 - p)
     identical("h(i) in the corridor", 1 + (corridor(i + 1) + corridor(i - 1)) / 2, corridor(i))
     identical("h(0) in the corridor", 1 + (corridor(1) + corridor(0)) / 2, corridor(0))
     identical("h(i) in the lock", 1 + p * lock(i + 1) + (1 - p) * lock(0), lock(i))

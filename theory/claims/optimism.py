@@ -169,7 +169,7 @@ def abandoned_within(pulls: int, first: Fraction, rule: Rule) -> Fraction:
             for reward, p in ((0, Fraction(1, 4)), (1, Fraction(3, 4))):
                 if (new := bandit_step(rule, estimate, reward, Fraction(1, n))) >= HALF:
                     alive[new] = alive.get(new, 0) + chance * p
-    return 1 - sum(alive.values())
+    return Fraction(1) - sum(alive.values())
 
 
 @regret.witness("deterministic", "Optimism can lock in: an arm pays 1 with probability ¾, another always ½; α = 1/n.")

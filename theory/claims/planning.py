@@ -5,6 +5,7 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 from ...algorithms import bellman, planners
+from ...algorithms.rules import Number
 from ...algorithms.solution import Solution, rounding_error
 from ...algorithms.solver import evaluate, solve
 from ..case import FLOAT_SLACK, Case, at_most, equal, norm, require
@@ -232,7 +233,7 @@ loss = Claim(
 def loss_is_bounded(case: Case) -> None:
     mdp = case.draw("MDP", mdps(max_states=unless_dropped(case, "strict", 3, 1), min_actions=2))
     best = solve(mdp)
-    gap = case.note("smallest gap", min((best.values[:, None] - best.q)[~best.optimal], default=Fraction(1)))
+    gap: Number = case.note("smallest gap", min((best.values[:, None] - best.q)[~best.optimal], default=Fraction(1)))
     near_gap = q_tables(mdp, -1, 1) | q_tables(mdp, -3, 3).map(lambda units: units / 4) | q_tables(mdp)
     error = case.draw("Q − Q*, in units of half that gap", near_gap) * gap / 2
     q = case.note("Q", best.q + error)

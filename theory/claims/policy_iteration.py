@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -79,7 +80,7 @@ def expectimax(mdp: MDP, state: int, steps: int, policy: np.ndarray | None) -> N
     """The return over the whole tree of outcomes, computed without the operators."""
     if not steps or mdp.terminal[state]:
         return Fraction(0)
-    offered = np.flatnonzero(mdp.available[state])
+    offered = np.flatnonzero(mdp.available[state]).tolist()
     returns = [
         sum(p * (r if ends else r + mdp.gamma * expectimax(mdp, to, steps - 1, policy)) for p, to, r, ends in outcomes)
         for outcomes in (mdp.outcomes(state, action) for action in offered)
@@ -131,7 +132,7 @@ def episodic_mdps(draw: st.DrawFn, finite: bool) -> MDP:
     mdp = draw(mdps(max_actions=2, gamma=st.just(1), rewards=st.integers(-2, 2), ragged=True))
     if not finite:
         return mdp
-    rows = [(s, a, to, p, r if ends else min(r, 0), ends) for s, a, to, p, r, ends in mdp.rows()]
+    rows: list[tuple[Any, ...]] = [(s, a, to, p, r if ends else min(r, 0), ends) for s, a, to, p, r, ends in mdp.rows()]
     for state in np.flatnonzero(~mdp.terminal):
         ends = draw(st.booleans())
         rows.append((state, mdp.n_actions, state, 1, draw(st.integers(-9, 2)) if ends else 0, ends))

@@ -77,7 +77,7 @@ def full_traces_are_monte_carlo(case: Case) -> None:
     visits = np.bincount(states, minlength=2).astype(object)
     for name, mark, share in (
         ("every visit's update", rules.accumulating_trace, alpha * visits),
-        ("the first visit's update", rules.replacing_trace, alpha * (visits > 0)),
+        ("the first visit's update", rules.replacing_trace, np.minimum(visits, 1) * alpha),
         ("one update after another", rules.dutch_trace, 1 - (1 - alpha) ** visits),
     ):
         found = backward_view(states, rewards, v, mark, 1, 1, alpha)
@@ -173,8 +173,8 @@ replay.fails_without(
 def replay_rests_at_the_empirical_optimum(case: Case, q_learning: Rule) -> None:
     mdp = case.draw("MDP", mdps(max_states=2, max_actions=2))
     stored = case.draw("buffer, after each pair's first outcome", st.lists(transitions(mdp, alpha=st.just(HALF))))
-    firsts = ((pair, mdp.outcomes(*pair)[0]) for pair in np.ndindex(mdp.shape))
-    buffer = [Step(*pair, r, to, ends) for pair, (_, to, r, ends) in firsts] + stored
+    firsts = ((s, a, mdp.outcomes(s, a)[0]) for s, a in np.ndindex(mdp.shape))
+    buffer = [Step(s, a, r, to, ends) for s, a, (_, to, r, ends) in firsts] + stored
     model = batch.empirical_mdp([step[:5] for step in buffer], mdp.gamma)
     q, change = solve(unless_dropped(case, "empirical", model, mdp)).q, mdp.zeros(mdp.shape)
     for step in buffer:

@@ -232,7 +232,7 @@ schedule = Claim(
 @schedule.symbolic
 def series_diverges(case: Case) -> None:
     c, n = symbols("c", positive=True), symbols("n", positive=True, integer=True)
-    chance = rules.epsilon_greedy_probability(sp.S.Zero, 1, 2, c / n)
+    chance = sp.expand(1 - rules.epsilon_greedy_value([1, 0], c / n))
     identical("the chance of the other action", chance, c / (2 * n))
     require(sp.limit(c / n, n, sp.oo) == 0, "ε should fade")
     require(sp.integrate(chance.subs(n, x := symbols("x")), (x, 1, sp.oo)) == sp.oo, "its sum should diverge")

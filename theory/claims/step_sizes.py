@@ -50,7 +50,7 @@ def decision_follows_the_scale(case: Case) -> None:
     p = case.draw("p", edges | st.integers(1, 200).map(lambda k: Fraction(k, 100)))
     q = case.draw("q", edges | st.integers(-40, 40).map(lambda k: Fraction(k, 10)))
     found = decide(f"1/(n^({p}) * log(n+2)^({q}))")
-    due = (p, q) <= (1, 1), (2 * p, 2 * q) > (1, 1)
+    due = p < 1 or (p == 1 and q <= 1), p > HALF or (p == HALF and q > HALF)
     require((found.sum_diverges, found.squares_converge) == due, f"{found.sum_reason} {found.squares_reason}")
 
 
