@@ -1,6 +1,6 @@
 """How many faults in the rules, operators and planners do the claims catch, and how many does the whole suite?
 
-    python benchmarks/mutate_algorithms.py [--quick] [--claims-only] [FILE ...]
+    python benchmarks/mutate_algorithms.py [--quick] [--only claims|tests] [FILE ...]
 
 cosmic-ray makes the mutants, of a copy of the tree. Each is loaded into a forked process, which runs the claims'
 checks that execute its statement, and then the tests that do, until one fails. Compiled code and child processes keep
@@ -244,10 +244,13 @@ def score(options):
     if options.quick:
         counted = random.Random(0).sample(counted, min(QUICK_MUTANTS, len(counted)))
     hints = json.loads(options.hints.read_text()) if options.hints and options.hints.exists() else {}
-    measure(killers := claim_killers(), options.files)
-    print("Not killed by the claims:", flush=True)
-    left = last = hunt(counted, killers, hints, options.effort)
-    if left and not options.claims_only:
+    left = counted
+    if options.only != "tests":
+        measure(killers := claim_killers(), options.files)
+        print("Not killed by the claims:", flush=True)
+        left = hunt(counted, killers, hints, options.effort)
+    last = left
+    if left and options.only != "claims":
         print("Not killed by the tests either:", flush=True)
         last = hunt_with_tests(left, options, hints)
     if options.hints:
@@ -261,7 +264,8 @@ def score(options):
         shares = (f"{len(run) - len(ms)} ({1 - len(ms) / max(len(run), 1):.1%})" for ms in (missed, alive))
         print(f"{file:12}{len(total):8}{kinds['equivalent']:12}{kinds['neutral']:9}{len(run):9}", end="")
         print("{:>18}{:>20}".format(*shares))
-    return len(left) > (1 - TARGET) * len(counted) or (bool(last) and not options.claims_only)
+    too_many = options.only != "tests" and len(left) > (1 - TARGET) * len(counted)
+    return too_many or (options.only != "claims" and bool(last))
 
 
 def in_a_copy():
@@ -283,7 +287,7 @@ def main():
     parser.add_argument(
         "--quick", action="store_true", help=f"the claims alone, on {QUICK_MUTANTS} rules and operators"
     )
-    parser.add_argument("--claims-only", action="store_true")
+    parser.add_argument("--only", choices=["claims", "tests"])
     parser.add_argument("--effort", type=float, default=math.inf, help="give a mutant up after this many seconds")
     parser.add_argument("--match", default="", help="only the mutants whose description matches this expression")
     parser.add_argument("--tests", nargs="+", default=["tests/algorithms"])
@@ -293,7 +297,7 @@ def main():
         return in_a_copy()
     assert import_module("bellcheck.algorithms").__file__.startswith(str(ROOT)), "the copy was not imported"
     options.files = options.files or (QUICK_FILES if options.quick else FILES)
-    options.claims_only |= options.quick
+    options.only = "claims" if options.quick else options.only
     return int(score(options))
 
 
