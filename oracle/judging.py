@@ -32,6 +32,9 @@ def meant_as(algorithm: str, found: list[Candidate], entry: bool) -> list[Candid
         lambda: [c for c in related if len(whole) > 1 and c.is_a(algorithm)],
         lambda: [c for c in found if c.claim == algorithm],
         lambda: [c for c in related if c.hint == algorithm],
+        lambda: [c for c in found if ALGORITHMS[algorithm].family == "planner" and not c.claim and c.is_a(algorithm)][
+            -1:
+        ],
         lambda: [c for c in related if c.hint is None and not any(c.is_a(id) for id in ALGORITHMS if len(related) > 1)],
         lambda: whole[-1:] if len(whole) == 1 or entry else [],
         lambda: [c for c in found if not whole and c.claim in (None, algorithm)][:1],

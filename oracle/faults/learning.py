@@ -72,6 +72,11 @@ def everything(view: View) -> list[float]:
     return [0.0, *(value for row in view.table.rows.values() for value in row.values())]
 
 
+def at_least_the_best(view: View) -> list[float]:
+    floor = min(best(view))
+    return [value for value in set(everything(view)) if value >= floor]
+
+
 def values(view: View) -> list[float]:
     return list(view.ahead.values())
 
@@ -238,7 +243,7 @@ LEARNING = [
             target(
                 "the target uses the next state's value for the action just taken",
                 (best,),
-                lambda view: [view.ahead[view.step.action]],
+                lambda view: [view.ahead.get(view.step.action, 0.0)],
                 MAX,
             ),
             target("the max leaves out the last action", (best,), lambda view: [max(values(view)[:-1] or [0])], MAX),
@@ -253,7 +258,7 @@ LEARNING = [
             target(
                 "the max runs over several states' values, not only the next state's",
                 (best,),
-                lambda view: [value for value in everything(view) if value >= min(best(view))],
+                at_least_the_best,
                 MAX,
             ),
         ),

@@ -6,6 +6,7 @@ import ast
 import builtins
 import copy
 import linecache
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -96,5 +97,5 @@ class Program:
     def place(self, filename: str, line: int | None) -> dict[str, Any]:
         """A line as findings give it. `file` is None for the file under test."""
         path, _, number = filename.rpartition("#") if ".ipynb#" in filename.lower() else (filename, "", "")
-        other = None if Path(path) == self.path else Path(path).name
+        other = None if path == str(self.path) else os.path.basename(path)
         return {"file": other, "cell": int(number) if number else None, "line": line}

@@ -79,8 +79,8 @@ ROLES = {
     r"|fertig|vege|kesz|hecho|absorbing|last|终止|结束)(?:_flag|_state)?",
     "reward": rf"(?:(?:{NOW}|{NEXT}|immediate)_)?(?:r|rw|rwd|rew|reward|recompen[sc][ae]|belohnung|jutalom|ricompensa"
     rf"|premio|payoff|奖励|награда)(?:_(?:{NOW}|{NEXT}))?",
-    "next-state": rf"(?:{NEXT}|n)_?{STATE}(?:_idx|_index)?|{STATE}_?(?:{NEXT}|2|p|n|)(?<=[_2pn])|{STATE}_?{NEXT}|{NEXT}",
-    "next-action": rf"(?:{NEXT}|n)_?{ACTION}(?:_idx|_index)?|{ACTION}_?(?:2|p|n|)(?<=[_2pn])|{ACTION}_?{NEXT}",
+    "next-state": rf"(?:{NEXT}|n)_?{STATE}(?:_idx|_index)?|{STATE}(?:_|_?[2pn])|{STATE}_?{NEXT}|{NEXT}",
+    "next-action": rf"(?:{NEXT}|n)_?{ACTION}(?:_idx|_index)?|{ACTION}(?:_|_?[2pn])|{ACTION}_?{NEXT}",
     "state": rf"(?:{NOW}_?)?{STATE}(?:_?{NOW})?",
     "action": rf"(?:{NOW}_?)?{ACTION}(?:_?{NOW})?",
     "policy": word(r"(?:policy|pi|pol|politica|politique|strategy|behaviou?r|策略)"),

@@ -80,6 +80,13 @@ class Evidence:
         ]
         return replace(self, recordings=recordings, reshaped=True)
 
+    @cached_property
+    def rhythm(self) -> tuple[bool, bool, bool]:
+        """Whether the table is written before an episode ends; on its first step; and in several entries at once."""
+        steps = [step for recording in self.recordings for step in recording.steps if step.writes and not step.last]
+        several = sum(len(step.changes) > 1 or len(step.writes) > 1 for step in steps)
+        return bool(steps), any(step.first for step in steps), several > 0
+
     def only(self, recordings: list[Recording]) -> "Evidence":
         return replace(self, recordings=recordings)
 
@@ -100,11 +107,12 @@ class Account:
         return self.evidence.reshaped or self.fit.free == "reward"
 
 
-def readings(algorithm: str, evidence: Evidence, loose: bool = False) -> Iterator[Reading]:
+def readings(algorithm: str, evidence: Evidence, loose: bool = False, any_rhythm: bool = False) -> Iterator[Reading]:
     """The accepted readings, with the code's constants. `loose` lets those be others than the declared ones."""
     spare = [value for value in evidence.spare if value < 1]
     gammas = evidence.gammas + [value for value in spare if value >= 0.3] * loose or [*spare[::-1], 1.0]
-    for base, gamma in product(REFERENCES[algorithm], gammas):
+    bases = [base for base in REFERENCES[algorithm] if any_rhythm or rhythm(base) == evidence.rhythm]
+    for base, gamma in product(bases, gammas):
         if base.family == "traces" or base.mixed:
             lambdas = evidence.lambdas + spare * loose or [*spare, 1.0]
             prunes = [0.0, *(value for value in spare if value < 0.06 and loose and not base.mixed)]
@@ -114,6 +122,12 @@ def readings(algorithm: str, evidence: Evidence, loose: bool = False) -> Iterato
             yield from (replace(base, gamma=gamma, n=n) for n in windows)
         else:
             yield replace(base, gamma=gamma)
+
+
+def rhythm(reading: Reading) -> tuple[bool, bool, bool]:
+    """When a reading writes, in the terms of `Evidence.rhythm`. Most readings are ruled out by this alone."""
+    online = WHOLE_EPISODE not in (reading.n, reading.delay)
+    return online, reading.n == 1 and not reading.delay, reading.family != "returns"
 
 
 def suits(algorithm: str, evidence: Evidence) -> bool:
@@ -134,20 +148,16 @@ def telling(found: Fit) -> bool:
 
 
 def freedoms(evidence: Evidence, reading: Reading, loose: bool) -> Iterator[tuple[Evidence, str | None]]:
-    """The evidence to fit, with the rate to leave free."""
-    if not loose:
-        yield evidence, None
-    if loose == evidence.has_alpha and not reading.averaging and not reading.delay:
+    """The evidence to fit, with the rate to leave free. A rate can only be solved for from single updates."""
+    online = rhythm(reading)[0]
+    yield evidence, None
+    if loose == evidence.has_alpha and online:
         yield evidence, "alpha"
-    if loose:
-        yield evidence, None
-        if evidence.as_rewritten:
-            yield evidence.as_rewritten, None
-            yield evidence.as_rewritten, "alpha"
-        if reading.n == 1 and not reading.delay:
-            yield evidence, "reward"
-        if reading.uses_epsilon:
-            yield evidence, "epsilon"
+    if loose and evidence.as_rewritten:
+        yield evidence.as_rewritten, None
+        yield from [(evidence.as_rewritten, "alpha")] * online
+    if loose and rhythm(reading)[1]:
+        yield from [(evidence, "reward")] + [(evidence, "epsilon")] * reading.uses_epsilon
 
 
 def as_reference(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
@@ -184,7 +194,12 @@ def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
                 if free == "epsilon" or (loose and seen is evidence and not free):
                     continue
                 found = fit(seen.recordings, slip.of(right), evidence.spare, free)
-                if found and found.informative >= MIN_UPDATES and (free != "reward" or found.bootstrapped):
+                if (
+                    found
+                    and found.informative >= MIN_UPDATES
+                    and (free != "reward" or found.bootstrapped)
+                    and plausible(found, evidence)
+                ):
                     if not fit(seen.recordings, right, evidence.spare, free):
                         return Account(algorithm, found, right, seen, fault, slip)
     return None
@@ -207,5 +222,6 @@ def identify(evidence: Evidence, first: list[str] | None = None, faulty: bool = 
 
 def nearest_miss(algorithm: str, evidence: Evidence) -> Fit | None:
     """The accepted reading that lasts longest before it fails."""
-    misses = [fit(evidence.recordings, reading, evidence.spare) for reading in readings(algorithm, evidence)]
+    rights = list(readings(algorithm, evidence)) or list(readings(algorithm, evidence, any_rhythm=True))
+    misses = [fit(evidence.recordings, reading, evidence.spare) for reading in rights]
     return max((miss for miss in misses if miss.mismatch), key=lambda miss: miss.informative, default=None)

@@ -81,9 +81,12 @@ def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outlin
 LOCAL_ROLES = ("state", "next-state", "action", "next-action", "reward", "terminated", "truncated")
 
 
-def crashed(name: str, algorithm: str | None, failure: Failure) -> Subject:
+def crashed(name: str, algorithm: str | None, failure: Failure, outline: Message) -> Subject:
     place = {key: failure["places"][-1][key] for key in ("file", "cell", "line")}
-    message = f"it raises {failure['error']}: {failure['message']}"
+    message = f"it raises {failure['error']}: {failure['message'][:120]}"
+    if outline["bare_reset"] and re.search("only integers|unhashable type: 'dict'|not tuple", failure["message"]):
+        message = f"reset() gives (state, info), and the pair is used as a state, so at line {place['line']} {message}"
+        place = outline["bare_reset"]
     return Subject(
         name, algorithm, "fail", message, [Finding("crash", message, **place)], [Check("update-rule", "fail", 1)]
     )

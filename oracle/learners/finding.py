@@ -167,7 +167,11 @@ class Finder:
         claim, hint = claim_of(names), claimed_by(self.outline["prose"].get(str(failure["statement"]), []), "learner")
         if failures.is_own_fault(failure, True, False, self.outline) and not self.outline["blanks"]:
             self.add_verdict(
-                failures.crashed(name, claim, failure), claim, hint, names, part=bool(self.found) and not claim
+                failures.crashed(name, claim, failure, self.outline),
+                claim,
+                hint,
+                names,
+                part=bool(self.found) and not claim,
             )
             self.called.append(([{"function": place["function"]} for place in failure["places"]], names))
         else:
@@ -235,7 +239,7 @@ class Finder:
         if definition["template"]:
             subject = failures.unchecked(name, claim, "template", "it is still the template, with blanks to fill in")
         elif failure and everywhere and failures.is_own_fault(failure, False, definition["plain"], self.outline):
-            subject = failures.crashed(name, claim, failure)
+            subject = failures.crashed(name, claim, failure, self.outline)
         else:
             subject = failures.obstructed(name, claim, failure, self.outline)
         minor = not claim or any(candidate.claim == claim and not candidate.part for candidate in self.found.values())
@@ -255,7 +259,7 @@ class Finder:
                         "epsilon-greedy"
                     )
             if failure and failures.is_own_fault(failure, False, False, self.outline):
-                return failures.crashed(definition["name"], "epsilon-greedy", failure)
+                return failures.crashed(definition["name"], "epsilon-greedy", failure, self.outline)
             return failures.obstructed(definition["name"], "epsilon-greedy", failure, self.outline)
 
         names = [*definition["name"].split("."), definition["name"]]

@@ -4,9 +4,8 @@ Rates are first taken as the code declares them. Failing that one of them may be
 step would explain anything: it must then be the same whenever its clocks are, whatever the table holds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import product
 
 from .moves import Move, Option, Rates, moves
 from .reading import Reading
@@ -41,6 +40,7 @@ class Fit:
     spread: int = 0  # updates of several entries at once
     alphas: list[float] = field(default_factory=list)
     solved: list[tuple[Move, list[Estimate]]] = field(default_factory=list)
+    clocks: "list[Clock]" = field(default_factory=list)  # those that the free rate still follows
     consistent: bool = True
 
     def __bool__(self) -> bool:
@@ -78,32 +78,44 @@ def declared(role: str, step: Step, previous: Step, recording: Recording, spare:
     return list(dict.fromkeys(held + pinned)) or spare
 
 
-def fit(recordings: list[Recording], reading: Reading, spare: list[float], free: str | None = None) -> Fit:
+def fit(
+    recordings: list[Recording],
+    reading: Reading,
+    spare: list[float],
+    free: str | None = None,
+    any_schedule: bool = False,
+) -> Fit:
     """`spare` are the code's numbers that have no role. `free` names the field of `Rates` to solve for."""
-    found = Fit(reading, free)
+    found = Fit(reading, free, clocks=clocks(free) if free else [])
     for recording in recordings:
         previous = None
         for move in moves(recording, reading):
-            step, previous = move.step, previous or move.step
-            alphas = (
-                [1.0] if reading.averaging or free == "alpha" else declared("alpha", step, previous, recording, spare)
-            )
-            epsilons = declared("epsilon", step, previous, recording, spare) if reading.uses_epsilon else [0.0]
-            choices = [Rates(*pair, step.reward) for pair in product(alphas, epsilons)]
-            previous = step
+            choices = rates_at(move.step, previous or move.step, recording, reading, spare, free)
+            previous = move.step
             try:
-                if not (solve(found, move, choices, free) if free else explain(move, choices)):
-                    found.mismatch = recording, move
-                    return found
+                explained = solve(found, move, choices, free) if free else explain(move, choices)
             except Unknown:
                 continue
             except (OverflowError, ZeroDivisionError):
+                explained = False
+            if not explained or (free and not found.clocks and not any_schedule):
                 found.mismatch = recording, move
                 return found
             if move.matched:
                 found.count(move)
-    found.consistent = free is None or follows_clocks(found)
+    least = 2 if free == "reward" else MIN_COINCIDENCES
+    found.consistent = not free or any_schedule or any(clock.confirmed(least) for clock in found.clocks)
     return found
+
+
+def rates_at(
+    step: Step, previous: Step, recording: Recording, reading: Reading, spare: list[float], free: str | None = None
+) -> list[Rates]:
+    alphas = [1.0] if reading.averaging or free == "alpha" else declared("alpha", step, previous, recording, spare)
+    epsilons = (
+        declared("epsilon", step, previous, recording, spare) if reading.uses_epsilon and free != "epsilon" else []
+    )
+    return [Rates(alpha, epsilon, step.reward) for alpha in alphas or [1.0] for epsilon in epsilons or [0.0]]
 
 
 def explain(move: Move, choices: list[Rates]) -> bool:
@@ -129,6 +141,8 @@ def solve(found: Fit, move: Move, choices: list[Rates], free: str) -> bool:
                 estimates.append((value, error))
     if estimates and all(error < 1 for _, error in estimates):
         found.solved.append((move, estimates))
+        telling = free != "reward" or all(abs(value - move.step.reward) > error for value, error in estimates)
+        found.clocks = [clock for clock in found.clocks if clock.allows(move.step, estimates, telling)]
     return bool(estimates)
 
 
@@ -145,33 +159,34 @@ def solutions(move: Move, rates: Rates, free: str) -> Iterator[tuple[float, floa
             yield (seen - low.changes[cell]) / slope, move.step.tolerance / abs(slope), index
 
 
-def follows_clocks(found: Fit) -> bool:
-    if found.free == "reward":
-        keys = [
-            lambda s, n=n: (s.reward, s.terminated, s.truncated, s.next_state, s.state, s.action)[:n]
-            for n in (3, 4, 5, 6)
-        ]
-        keys += [
-            lambda s, clock=clock: (s.reward, s.terminated, s.truncated, s.clocks[clock])
-            for clock in ("pair", "state", "t")
-        ]
-    else:
-        keys = [lambda s, clocks=clocks: tuple(s.clocks[name] for name in clocks) for clocks in SCHEDULE_CLOCKS]
-    return any(agree(found, [key(move.step) for move, _ in found.solved]) for key in keys)
+class Clock:
+    """One thing that a free rate may depend on. Moves with equal keys must have equal values."""
+
+    def __init__(self, key: Callable[[Step], object]) -> None:
+        self.key = key
+        self.known: dict[object, list[Estimate]] = {}
+        self.telling = self.coincidences = 0
+
+    def allows(self, step: Step, estimates: list[Estimate], telling: bool) -> bool:
+        key = self.key(step)
+        self.telling += telling
+        self.coincidences += telling and key in self.known
+        earlier = self.known.get(key, estimates)
+        self.known[key] = [(v, e) for v, e in earlier if any(abs(v - w) <= e + f for w, f in estimates)]
+        return bool(self.known[key])
+
+    def confirmed(self, least: int) -> bool:
+        """Whether enough moves met for their agreement to mean something."""
+        return self.coincidences >= max(least, self.telling / 5)
 
 
-def agree(found: Fit, keys: list[object]) -> bool:
-    """Whether moves with equal keys have equal values, and enough of them met for that to mean something."""
-    known: dict[object, list[Estimate]] = {}
-    telling = coincidences = 0
-    for key, (move, estimates) in zip(keys, found.solved, strict=True):
-        ordinary = found.free == "reward" and any(abs(v - move.step.reward) <= e for v, e in estimates)
-        telling += not ordinary
-        coincidences += key in known and not ordinary
-        known[key] = [(v, e) for v, e in known.get(key, estimates) if any(abs(v - w) <= e + f for w, f in estimates)]
-        if not known[key]:
-            return False
-    return (
-        coincidences >= min(MIN_COINCIDENCES, 2 if found.free == "reward" else telling)
-        and 5 * coincidences >= telling > 0
-    )
+def clocks(free: str | None) -> list[Clock]:
+    if free != "reward":
+        return [Clock(lambda s, names=names: tuple(map(s.clocks.get, names))) for names in SCHEDULE_CLOCKS]
+    by_move = [
+        lambda s, n=n: (s.reward, s.terminated, s.truncated, s.next_state, s.state, s.action)[:n] for n in (3, 4, 5, 6)
+    ]
+    by_count = [
+        lambda s, name=name: (s.reward, s.terminated, s.truncated, s.clocks[name]) for name in ("pair", "state", "t")
+    ]
+    return list(map(Clock, by_move + by_count))

@@ -137,7 +137,7 @@ class Hearing:
                 and failures.in_training(failure, shot.take, learner.outline)
             ):
                 if failures.is_own_fault(failure, self.trial.way["loop"] == "file", False, learner.outline):
-                    return failures.crashed(learner.name, self.algorithm, failure)
+                    return failures.crashed(learner.name, self.algorithm, failure, learner.outline)
                 return failures.obstructed(learner.name, self.algorithm, failure, learner.outline)
         return None
 
@@ -247,7 +247,7 @@ class Hearing:
         if account.algorithm != self.algorithm:
             message = f"this is a right {ALGORITHMS[account.algorithm].title}, not {ALGORITHMS[self.algorithm].title}"
             miss = nearest_miss(self.algorithm, account.evidence) if suits(self.algorithm, account.evidence) else None
-            case = miss and self.case(miss.reading, None, account)
+            case = None if miss is None else self.case(miss.reading, None, account)
             return Fault(
                 "update-rule", self.finding("wrong-algorithm", message, (r"\ba?max\b|gamm?a|discount|γ",)), case
             )
@@ -262,7 +262,10 @@ class Hearing:
                 "state-not-advanced",
                 "the next action is never made the current one, so the first is taken again and again",
             )
-        finding = self.finding(id, message, account.slip.cues, miss and miss[1].place)
+        place = miss and miss[1].place
+        if miss and place and miss[1].simulated and place["line"] == (miss[1].step.writes[0].place or {}).get("line"):
+            place = place["via"]  # the same line makes the real update rightly, so its caller is at fault
+        finding = self.finding(id, message, account.slip.cues, place)
         return Fault(
             "episode-ends" if id in AT_EPISODE_ENDS else "update-rule",
             finding,
@@ -355,8 +358,8 @@ class Hearing:
         misses = [
             nearest_miss(self.algorithm, evidence) if suits(self.algorithm, evidence) else None for evidence in found
         ]
-        miss = misses[0] if misses and all(misses) else None
-        if not miss or not miss.mismatch or self.fits_too_little(found):
+        miss = misses[0] if misses and None not in misses else None
+        if miss is None or not miss.mismatch or self.fits_too_little(found):
             return failures.unchecked(
                 name, self.algorithm, "too-little-seen", "too few updates were seen to judge its rule"
             )
@@ -396,7 +399,7 @@ class Hearing:
             why = f"it seems to be a variant ({unusual[0]}) for which bellcheck has no reference"
         elif (reading.n > 1 or reading.family == "dyna") and any(map(REWRITES_REWARD.search, lines)):
             why = "it may be rewriting rewards, in a way that could not be followed"
-        elif fit(evidence.recordings, reading, evidence.spare, "alpha").mismatch is None and reading.n == 1:
+        elif reading.n == 1 and fit(evidence.recordings, reading, evidence.spare, "alpha", any_schedule=True):
             why = (
                 "every update goes towards the right target, by step sizes that follow no schedule that bellcheck knows"
             )
@@ -422,7 +425,7 @@ class Hearing:
 
     def first_case(self) -> Counterexample | None:
         evidence = self.evidence(self.shots)[0]
-        right = next(readings(self.algorithm, evidence))
+        right = next(readings(self.algorithm, evidence, any_rhythm=True))
         return next(filter(None, (lay_out(r, right, evidence.spare, False) for r in evidence.recordings)), None)
 
     def conclude(self, account: Account | None, faults: list[Fault]) -> Subject:

@@ -50,6 +50,7 @@ class Seen:
     action: Key
     keys: list[Key]
     first: bool
+    counts: bool  # every change was an increase by one
 
 
 def observe(take: Take, table: dict[str, Any]) -> tuple[list[Seen], dict[Key, float]]:
@@ -59,11 +60,11 @@ def observe(take: Take, table: dict[str, Any]) -> tuple[list[Seen], dict[Key, fl
         moved: dict[Key, float] = {}
         for write in step["writes"]:
             for key, value in write["cells"] if write["table"] == table["path"] else ():
-                moved[tuple(key)] = value - values.get(tuple(key), 0.0)
+                moved[tuple(key)] = value - values.get(tuple(key), table["fill"] or 0.0)
                 values[tuple(key)] = value
         keys = sorted((key for key in moved if moved[key]), key=lambda key: -abs(moved[key]))
         state, action, *_, first = step["move"]
-        steps.append(Seen(tuple(state or ()), tuple(action), keys, first))
+        steps.append(Seen(tuple(state or ()), tuple(action), keys, first, all(moved[key] == 1 for key in keys)))
     return steps, values
 
 
@@ -83,7 +84,7 @@ def learnt(steps: list[Seen], layout: Layout, lag: int) -> Layout | None:
     """The encoding under which each step's own cell is the one that changes most, `lag` steps on."""
     pairs = [
         (step, layout.split(steps[t + lag].keys[0]))
-        for t, step in enumerate(steps[: len(steps) - lag])
+        for t, step in enumerate(steps[: max(0, len(steps) - lag)])
         if steps[t + lag].keys
         and not any(later.first for later in steps[t + 1 : t + lag + 1 + bool(lag)])
         and step.state
@@ -136,6 +137,8 @@ def layouts(take: Take) -> Iterator[Layout]:
     for table in take["tables"]:
         steps, values = observe(take, table)
         path = tuple(table["path"])
+        if all(step.counts for step in steps):
+            continue
         if any(steps == seen and order[:2] <= rank(path, values)[:2] for order, _, seen in found):
             continue  # another name for a table already found
         halves = {key[0] for step in steps for key in step.keys if key}

@@ -127,6 +127,7 @@ class Returns:
         chosen = {key: t for t, key in (order if reading.visits == "last" else order[::-1])}
         self.used = list(range(len(episode))) if reading.visits == "every" else sorted(chosen.values())
         self.counts: dict[int, int] = {}
+        self.known: dict[tuple[int, int], list[float | None]] = {}  # next values, by table and step
         if reading.counts_all:
             counts.update(cell for t, cell in enumerate(self.cells) if t not in self.used)
         for t in self.used if reading.averaging else ():
@@ -157,15 +158,16 @@ class Returns:
 
     def options(self, due: list[int], t: int, rates: Rates, twin: int) -> Iterator[Option]:
         """One for each next value that the last target may use."""
-        before = self.episode[t].before
+        before, reading = self.episode[t].before, self.reading
         if not due:
             yield Option({}, [])
             return
-        final = self.episode[min(due[-1] + self.reading.n - 1, t)]
-        choices = bootstraps(self.reading, self.recording, view_of(self.recording, before, final, twin, rates))
+        final = self.episode[min(due[-1] + reading.n - 1, t)]
+        choices = bootstraps(reading, self.recording, view_of(self.recording, before, final, twin, rates))
+        self.known = {(id(before), id(final)): choices}
         for choice in range(len(choices)):
             yield self.apply(before, due, t, rates, twin, choice)
-            if len(due) > 1 and not final.terminated and self.reading.n < WHOLE_EPISODE:
+            if len(due) > 1 and not final.terminated and reading.n < WHOLE_EPISODE:
                 yield self.apply(before, due, t, rates, twin, choice, held=True)
 
     def apply(
@@ -195,7 +197,8 @@ class Returns:
         rewards = [rates.reward if step is self.episode[t] else step.reward for step in steps]
 
         def next_value(step: Step) -> float | None:
-            choices = bootstraps(reading, self.recording, view_of(self.recording, table, step, twin, rates))
+            view = view_of(self.recording, table, step, twin, rates)
+            choices = self.known.get((id(table), id(step))) or bootstraps(reading, self.recording, view)
             return choices[min(choice, len(choices) - 1) if step is steps[-1] else 0]
 
         tail, gamma = next_value(steps[-1]), reading.discount(reading.gamma, steps[-1])
@@ -213,7 +216,7 @@ def trace_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
     """The backward view. A state of the beam is the traces, and for true online TD(λ) the last next value."""
     beam: list[tuple[dict[Cell, float], float | None]] | None = [({}, 0.0)]
     last: Step | None = None
-    for episode in recording.learning_episodes:
+    for episode in recording.learning_episodes if reading.resets else recording.episodes:
         previous = last
         if reading.resets:
             beam = [({}, 0.0)]

@@ -118,13 +118,15 @@ class Recording:
 
 def blanks(take: Take, layout: Layout) -> list[float | None]:
     """What a missing entry may stand for: the usual value of new entries, a declared one, zero, or nothing known."""
-    known = {
-        tuple(key) for table in take["tables"] if tuple(table["path"]) in layout.paths for key, _ in table["initial"]
-    }
+    tables = [table for table in take["tables"] if tuple(table["path"]) in layout.paths]
+    if fills := [table["fill"] for table in tables if table["fill"] is not None]:
+        return fills[:1]
+    known = {(*table["path"], *key) for table in tables for key, _ in table["initial"]}
     born: Counter[float] = Counter()
     for write in (write for step in take["steps"] for write in step["writes"] if tuple(write["table"]) in layout.paths):
-        born.update(value for key, value in write["cells"] if tuple(key) not in known)
-        known.update(tuple(key) for key, _ in write["cells"])
+        cells = {(*write["table"], *key): value for key, value in write["cells"]}
+        born.update(value for key, value in cells.items() if key not in known)
+        known.update(cells)
     if not born:
         return [0.0]
     usual = [value for value, count in born.most_common(1) if count >= max(3, born.total() / 2)]
@@ -146,7 +148,7 @@ class Reader:
         for table in self.tables:
             initial |= self.cells({"table": table["path"], "cells": table["initial"]})
         columns = {cell[2] for cell in (*initial, *written)} | {self.layout.column(tuple(move[1])) for move in moves}
-        if not initial and layout.width == 1 and not layout.columns and take["actions"]:
+        if (not initial or layout.action_first) and layout.width == 1 and not layout.columns and take["actions"]:
             columns |= {(action,) for action in range(take["actions"])}
         self.start = Table({}, tuple(sorted(columns, key=str)), blank)
         self.start = self.table = self.start.changed({cell: v for cell, v in initial.items() if cell[1] in wanted})
@@ -173,13 +175,13 @@ class Reader:
 
     def starts_afresh(self, write: dict[str, Any]) -> bool:
         """Whether the code has put a new table in place for another run."""
-        cells = self.cells(write)
-        if tuple(write["table"]) not in self.layout.paths:
-            return False
-        if write["replaced"] and not self.start.rows:
-            return not cells
-        initial = [self.start.rows.get(cell[:2], {}).get(cell[2]) == value for cell, value in cells.items()]
-        return len(cells) > 1 and (all(initial) or len(cells) > 0.9 * len(self.start.rows) * len(self.start.columns))
+        cells, size = self.cells(write), max(table["size"] for table in self.tables)
+        if tuple(write["table"]) not in self.layout.paths or not (cells or size):
+            return tuple(write["table"]) in self.layout.paths
+        as_at_first = [
+            self.start.rows.get(cell[:2], {}).get(cell[2], self.blank) == value for cell, value in cells.items()
+        ]
+        return len(cells) > 1 and size > 0 and (all(as_at_first) or (write["replaced"] and len(cells) == size))
 
     def step(self, raw: dict[str, Any], ends: bool) -> tuple[Step, bool]:
         state, action, reward, there, terminated, truncated, blurred, first = raw["move"]
@@ -274,7 +276,10 @@ def set_tolerances(recording: Recording, roundoff: float) -> None:
     values = [value for step in recording.steps for value in step.changes.values() if math.isfinite(value)]
     places = next((k for k in range(1, 9) if all(round(value, k) == value for value in values)), None)
     rounded = 0.51 * 10.0**-places if places and len(values) > 60 and not all(map(float.is_integer, values)) else 0.0
-    first = [v for row in recording.steps[0].before.rows.values() for v in row.values()] if recording.steps else []
+    tables = [step.before for step in recording.steps[:1]]
+    first = [
+        value for table in tables for row in [*table.rows.values(), {(): table.blank or 0.0}] for value in row.values()
+    ]
     scale = max([1.0, *(abs(value) for value in first if abs(value) < 1e6)])
     for step in recording.steps:
         scale = max(scale, abs(step.reward), *(abs(v) for v in step.changes.values() if math.isfinite(v)))

@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 from ..verdict import Counterexample
-from .fit import declared, explain, matches
+from .fit import explain, matches, rates_at
 from .layout import Cell, Key
 from .moves import Move, Option, Rates, moves
 from .reading import Reading
@@ -80,10 +80,7 @@ def lay_out(recording: Recording, reading: Reading, spare: list[float], smallest
     """The steps up to the first at which the code departs from `reading`."""
     shown: list[tuple[Move, Option]] = []
     for move in moves(recording, reading):
-        step = move.step
-        alphas = declared("alpha", step, step, recording, spare) or [1.0]
-        epsilons = declared("epsilon", step, step, recording, spare) or [0.0]
-        choices = [Rates(alpha, epsilon, step.reward) for alpha in alphas for epsilon in epsilons]
+        choices = rates_at(move.step, move.step, recording, reading, spare)
         try:
             agrees = explain(move, choices)
             shown.append((move, nearest(move, choices) or Option({}, [])))

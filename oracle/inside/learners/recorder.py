@@ -88,20 +88,23 @@ class Recorder(Tracer, Listener):
         if self.active:
             self.active.called.add(frame.f_code)
         if self.plan.arguments and (name in self.plan.entries or name == "__init__"):
+            held = frame.f_locals  # read once: each reading undoes what was written to it
             for parameter in parameters(frame.f_code):
-                role, value = role_of(parameter) or "", frame.f_locals.get(parameter)
+                role, value = role_of(parameter) or "", held.get(parameter)
                 takers = self.accepted.get(role, [])
                 outermost = name == "__init__" or not set(takers) - {"__init__", name}
                 a_size = role == "n" and (name == "__init__" and "step" not in frame.f_code.co_qualname.lower())
                 if role in self.plan.arguments and is_setting(value) and outermost and not a_size:
-                    frame.f_locals[parameter] = self.plan.arguments[role]
+                    held[parameter] = self.plan.arguments[role]
                     self.accepted[role] = sorted({*takers, name})
 
     def finished_line(self, frame: FrameType, line: int) -> None:
         take = self.active
         if take and take.checks < FINE_CHECKS:
             take.checks += 1
-            if take.look(self.program.place(frame.f_code.co_filename, line)):
+            caller = frame.f_back if frame.f_back and self.is_users(frame.f_back) else frame
+            via = self.program.place(caller.f_code.co_filename, caller.f_lineno)
+            if take.look(self.program.place(frame.f_code.co_filename, line) | {"via": via}):
                 self.note_writer(take, frame, line)
                 self.note_settings(take, [frame.f_locals], "late")
 
@@ -219,7 +222,7 @@ class Recorder(Tracer, Listener):
     def unrecorded_step(self, env: Any, form: Form, real: Callable[[], Any]) -> Any:
         """Another learner is stopped. An evaluation, which training may be waiting for, gets episodes of one step."""
         count = self.unrecorded[self.context] = self.unrecorded.get(self.context, 0) + 1
-        learns = self.program.memory.get(("learns", self.context))
+        learns = self.program.memory.get(("learns", self.context)) and self.plan.context not in self.takes
         if count > (PASSING_STEPS * (self.context not in self.takes) if learns else IDLE_STEPS):
             self.interrupted = True
             raise Spent

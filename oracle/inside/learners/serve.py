@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
@@ -56,6 +57,7 @@ def outline(program: Program) -> dict[str, Any]:
         "runs": any(calls_something(statement.node) for statement in program.main.statements),
         "prose": {index: prose_at(program.main.statements[index], program) for index in trains},
         "envs": envs,
+        "bare_reset": next(bare_resets(program), None),
         "free": program.main.free_names,
         "bound": sorted({node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}),
         "blanks": any(map(has_blank, nodes)),
@@ -105,6 +107,13 @@ def is_plain(code: CodeType, body: str, program: Program) -> bool:
         and "observation_space.n" in body
         and not re.search(r"\bgym\b(?<!as gym)", program.text.partition("def ")[0])
     )
+
+
+def bare_resets(program: Program) -> Iterator[dict[str, Any]]:
+    """Where the whole result of a reset is given one name."""
+    for cell in program.cells:
+        for found in re.finditer(r"(?m)^[ \t]*[\w.]+ *= *[\w.]+\.reset\([^()]*\) *(#.*)?$", cell.text):
+            yield program.place(cell.filename, cell.text.count("\n", 0, found.start()) + 1)
 
 
 def defined(code: CodeType, program: Program) -> dict[str, Any]:

@@ -169,7 +169,12 @@ def agent_ways(kind: type, own: dict[str, Any], program: Program) -> Iterator[Wa
 
 def with_forms(way: Way, subjects: list[Any], text: str) -> Iterator[Way]:
     """One way for each form of the arguments whose names leave that open."""
-    roles = {role_in(subject, p) for subject in subjects for p in parameters_of(subject) if p.default is p.empty}
+    roles = {
+        role_in(subject, p)
+        for subject in subjects
+        for p in parameters_of(subject)
+        if p.default is p.empty or role_of(p.name) == "config"
+    }
     roles |= {"policy"} if "config" in roles and "policy" in text and way["loop"] == "memory" else set()
     policies = ("matrix", "vector") if way["loop"] == "memory" else POLICY_FORMS
     tables = TABLE_FORMS[2:] + TABLE_FORMS[:2] if re.search(r"\.(get|values|items|setdefault)\(", text) else TABLE_FORMS

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 MAX_CELLS = 500_000
+SAMPLE = 64
 NUMBERS = (float, int, np.floating, np.integer)
 Cells = list[tuple[tuple[Any, ...], float]]
 
@@ -39,7 +40,7 @@ def is_table(value: Any) -> bool:
         return value.dtype.kind in "fiu" and 1 < value.size <= MAX_CELLS
     if isinstance(value, list):
         return 1 < len(value) <= MAX_CELLS and isinstance(value[0], (*NUMBERS, list, dict, np.ndarray))
-    return isinstance(value, dict) or is_frame(value)
+    return "prob" not in value if isinstance(value, dict) else is_frame(value)  # a step's info is none
 
 
 def rows_of(table: Any) -> Iterable[Any]:
@@ -95,6 +96,18 @@ def array_changes(live: np.ndarray, mirror: Any, key: tuple[Any, ...], found: Ce
         keys = zip(*(axis.tolist() for axis in at), strict=True)
         found += [(key + index, float(value)) for index, value in zip(keys, live[at].tolist(), strict=True)]
     return data
+
+
+def first_look(table: Any) -> tuple[Any, dict[str, Any]]:
+    """A table's mirror, and its contents. Of a large table with one value throughout, a few cells show the shape."""
+    found: Cells = []
+    if isinstance(table, np.ndarray) and table.size > SAMPLE and table.min() == table.max():
+        changes(table[(slice(1),) * (table.ndim - 1) + (slice(SAMPLE),)], None, (), found)
+        return table.tobytes(), {"initial": found, "fill": found[0][1], "size": table.size}
+    mirror = changes(table, None, (), found)
+    if len(found) > SAMPLE and len({value for _, value in found}) == 1:
+        return mirror, {"initial": found[:SAMPLE], "fill": found[0][1], "size": len(found)}
+    return mirror, {"initial": found, "fill": None, "size": len(found)}
 
 
 def describe(table: Any) -> dict[str, Any]:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from types import CodeType, FrameType
 from typing import Any
 
+from ..roles import role_of
 from .scopes import Path, follow, tables_in
-from .tables import Cells, changes, describe, is_table
+from .tables import Cells, changes, describe, first_look, is_table
 
 Scope = FrameType | dict[str, Any]
 FINE_CHECKS = 48  # a step's first writes are told apart; a loop over the whole table is taken as one
@@ -21,8 +22,7 @@ class Watch:
     def __init__(self, table: Any, since: int) -> None:
         self.table, self.since = table, since
         self.length = len(table) if isinstance(table, list) else None
-        self.initial: Cells = []
-        self.mirror = changes(table, None, (), self.initial)
+        self.mirror, self.initial = first_look(table)
         self.written = False
 
     def look(self, table: Any) -> tuple[Cells, bool]:
@@ -53,7 +53,14 @@ class Take:
 
     @property
     def learns(self) -> bool:
-        return any(watch.written and watch.length != -1 for watch in self.watches.values())
+        """A plain vector that is not named as values is more likely an evaluation's scores."""
+        changed = [(path, watch) for path, watch in self.watches.items() if watch.written and watch.length != -1]
+        return any(
+            role_of(path[-1]) in ("q", "v")
+            or isinstance(watch.table, dict)
+            or any(len(key) > 1 for key, _ in watch.initial["initial"][:1])
+            for path, watch in changed
+        )
 
     def discover(self, scopes: dict[str, Scope]) -> None:
         self.scopes |= scopes
@@ -83,7 +90,7 @@ class Take:
     def to_json(self) -> dict[str, Any]:
         kept = {path: watch for path, watch in self.watches.items() if watch.length != -1}
         tables = [
-            describe(watch.table) | {"path": path, "initial": watch.initial, "since": watch.since}
+            describe(watch.table) | watch.initial | {"path": path, "since": watch.since}
             for path, watch in kept.items()
             if watch.written or self.wanted
         ]
