@@ -71,7 +71,7 @@ def sweep_in_place(mdp: MDP, values: Table, policy: Table = None, order: Iterabl
     values = np.where(mdp.terminal, mdp.zeros(1), as_table(mdp, values, (mdp.n_states,)))
     weights = None if policy is None else policy_matrix(mdp, policy)
     for state in range(mdp.n_states) if order is None else order:
-        actions = np.flatnonzero(mdp.available[state])
+        actions = np.flatnonzero(mdp.available[state]).tolist()
         if row := [action_value(mdp, values, state, action) for action in actions]:
             values[state] = maximum(row) if weights is None else expectation(row, weights[state, actions])
     return values
@@ -104,7 +104,7 @@ def epsilon_greedy_policy(mdp: MDP, q: Table, epsilon: Number, tol: Number = 0) 
 
 def policy_matrix(mdp: MDP, policy: Table) -> np.ndarray:
     """π[s, a], checked, from either form of policy."""
-    given = np.asarray(policy)
+    given: Table = np.asarray(policy)
     if given.shape == (mdp.n_states,):
         given = given[:, None] == np.arange(mdp.n_actions)
     if given.shape != mdp.shape:
@@ -112,7 +112,7 @@ def policy_matrix(mdp: MDP, policy: Table) -> np.ndarray:
             f"the policy has shape {given.shape}, where the model calls for {mdp.shape[:1]} or {mdp.shape}"
         )
     if mdp.exact and given.dtype.kind in "fO":
-        given = np.frompyfunc(to_fraction, 1, 1)(given)
+        given = np.vectorize(to_fraction, otypes=[object])(given)
     weights = np.where(mdp.available, given.astype(int) if given.dtype == bool else given, 0)
     weights = weights.astype(mdp.probability.dtype, copy=False)
     total = weights.sum(axis=1)

@@ -95,7 +95,7 @@ def from_arrays(
         np.array(list(map(to_fraction, column.tolist())), object) if in_fractions else column.astype(float, copy=False)
         for column in (probability, reward)
     )
-    names = (tuple(map(str, range(count))) for count in (states, actions))
+    names = tuple(map(str, range(states))), tuple(map(str, range(actions)))
     ends = np.zeros(len(pair), bool)
     mdp = assemble(*names, pair, successor, *numbers, ends, gamma=gamma, start=weights)
     for empty in np.flatnonzero(offered & ~mdp.available):

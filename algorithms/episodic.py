@@ -62,7 +62,7 @@ def sustainable(mdp: MDP, pairs: np.ndarray) -> np.ndarray:
 def earning_states(mdp: MDP, pairs: np.ndarray) -> np.ndarray:
     """The states with rewards still to come, for a policy that uses `pairs`. It must be sure to leave them."""
     paid = pairs & ~unrewarded(mdp)
-    earning = can_reach(mdp, pairs, paid.any(axis=1))
+    earning = can_reach(mdp, pairs, paid.sum(axis=1) > 0)
     leaves = (pairs & any_outcome(mdp, mdp.terminated)).any(axis=1) | ~earning
     if not (escapes := can_reach(mdp, pairs, leaves)).all():
         raise _trapped(mdp, paid & ~escapes[:, None], "the policy never ends the episode")
@@ -91,7 +91,7 @@ def safe_policy(mdp: MDP) -> np.ndarray:
 
 def heading_for(mdp: MDP, pairs: np.ndarray) -> np.ndarray:
     """By state: one of `pairs` if it has one, or else the action likeliest to draw nearer to one, or else −1."""
-    there = pairs.any(axis=1)
+    there = pairs.sum(axis=1) > 0
     rank = approach(mdp, mdp.available, there)
     nearer = ~mdp.terminated & (rank[mdp.next_state] < rank[mdp.source])
     progress = mdp.sum_by_pair(np.where(nearer, mdp.probability, 0))

@@ -137,7 +137,7 @@ class MDP:
     @cached_property
     def terminal(self) -> np.ndarray:
         """[s]: whether the state offers no action."""
-        return ~self.available.any(axis=1)
+        return np.logical_not(self.available.any(axis=1))
 
     @cached_property
     def pair(self) -> np.ndarray:
@@ -238,7 +238,7 @@ class MDP:
             self, probability=probability, reward=reward, start=start / start.sum(), gamma=to_fraction(self.gamma)
         )
 
-    def describe(self, pair: int) -> str:
+    def describe(self, pair: int | np.integer) -> str:
         """The pair s·A + a, for a message."""
         state, action = divmod(int(pair), self.n_actions)
         return f"state {self.states[state]!r}, action {self.actions[action]!r}"

@@ -30,7 +30,9 @@ def load_policy(mdp: MDP, policy: str) -> np.ndarray:
         return policy_matrix(mdp, _fill(mdp, mdp.available & (np.array(mdp.actions) == policy)))
     if policy.lower() in ("uniform", "random"):
         return uniform_policy(mdp)
-    raise InputError(f"the policy {policy!r} is not `uniform`, a file, or an action ({', '.join(mdp.actions[:10])})")
+    raise InputError(
+        f"the policy {policy!r} is not `uniform`, a file, or an action ({', '.join(map(repr, mdp.actions[:10]))})"
+    )
 
 
 def _fill(mdp: MDP, weights: np.ndarray) -> np.ndarray:

@@ -55,7 +55,7 @@ class Solution:
             return dict(zip(mdp.states, rows, strict=True))
 
         def listed(table: np.ndarray) -> list[Any]:
-            return (np.frompyfunc(to_json, 1, 1)(table) if mdp.exact else table + 0.0).tolist()
+            return (np.vectorize(to_json, otypes=[object])(table) if mdp.exact else table + 0.0).tolist()
 
         q = zip(listed(self.q), mdp.available.tolist(), strict=True)
         policy = zip(mdp.states, self.policy.tolist(), mdp.terminal.tolist(), strict=True)

@@ -14,6 +14,7 @@ import numpy as np
 from ...algorithms.bellman import policy_matrix, uniform_policy
 from ...algorithms.errors import InputError
 from ...algorithms.mdp import COLUMNS, MDP
+from ...algorithms.numbers import to_fraction
 from ...algorithms.schedules import parse_schedule
 from ..learners.reading import ON_STATES
 from .document import Block, Heading, Items, Math, Rows, number
@@ -145,9 +146,7 @@ def _traps(problem: Problem | Plan, right: dict[Entry, Any]) -> list[tuple[Mista
         if mistake.common and mistake.fault in common and (table := mistake.table()):
             if not any(_differ(table[entry], right[entry]) for entry in right):
                 return []
-            exact = {
-                entry: Fraction(value).limit_denominator(10**6) for entry, value in table.items() if entry[1] != END
-            }
+            exact = {entry: to_fraction(value) for entry, value in table.items() if entry[1] != END}
             traps.append((mistake, exact))
     return traps
 

@@ -57,8 +57,8 @@ def _written(state: str, action: str, twin: int | None, text: str, where: str) -
         return Written(state, action, twin, text, None, None, where)
     text = re.split("[=≈]", text)[-1].strip()
     value, places = parse_number(text, f"{where}: the value"), None
-    if decimal := re.fullmatch(r"[^/]*?(?:\.(\d+)|\d(?=[eE]))(?:[eE]([+-]?\d+))?\s*(%?)", text):
-        places = len(decimal[1] or "") - int(decimal[2] or 0) + 2 * len(decimal[3])
+    if decimal := re.fullmatch(r"[^/]*?\.(\d+)(?:[eE]([+-]?\d+))?\s*(%?)", text):
+        places = len(decimal[1]) - int(decimal[2] or 0) + 2 * len(decimal[3])
     return Written(state, action, twin, text, value, places, where)
 
 
@@ -101,23 +101,34 @@ def _from_table(table: Table, of_states: bool, states: Sequence[str]) -> Iterato
     if "value" in table and "state" in table:
         actions = table.column("action")
         cells = zip(table.column("state", filled=True), actions, twins, table.numerals("value")[0], strict=True)
-        yield from (_written(*cell, table.where(row)) for row, cell in enumerate(cells))
-        return
-    used = (at for at, name in enumerate(table.header) if name.strip() or any(table.column(at)))
-    columns = [at for at in used if key(table.header[at]) != "table"]
-    if not columns:
-        return
-    heads = [re.sub(r"(?i)^[QV]\((?:s *,)? *(.+)\)$", r"\1", table.header[at].strip()) for at in columns]
-    labelled = not (of_states and heads[0] in states)  # a row of states over a row of values has no labels
-    across = (
-        of_states or set(heads[1:]) <= set(states) and not {row[columns[0]].strip() for row in table.rows} & {*states}
-    )
+        return (_written(*cell, table.where(row)) for row, cell in enumerate(cells))
+    return _from_matrix(table, of_states, states, twins)
+
+
+def _from_matrix(table: Table, of_states: bool, states: Sequence[str], twins: list[int | None]) -> Iterator[Written]:
+    """States down and actions across, or the other way round; for state values, one row under the states."""
+    columns = [
+        at for at, name in enumerate(table.header) if key(name) != "table" and (key(name) or any(table.column(at)))
+    ]
+    heads = {at: re.sub(r"(?i)^[QV]\((?:s *,)? *(.+)\)$", r"\1", table.header[at].strip()) for at in columns}
     if of_states and len(table.rows) > 1:
         raise InputError(f"{table.name} needs a header row with state, value")
-    for head, cells in zip(heads[labelled:], table.numerals(*columns[labelled:]), strict=True):
-        for row, cell in enumerate(cells):
-            label = NO_ACTION if of_states else table.rows[row][columns[0]].strip()
-            yield _written(*((head, label) if across else (label, head)), twins[row], cell, table.where(row))
+    labels = [NO_ACTION] * len(table.rows)
+    if not of_states and columns:
+        first = table.index("state") if "state" in table else columns[0]
+        labels, columns = table.column(first, filled=True), [at for at in columns if at != first]
+    columns = [at for at in columns if not _only_words(table.column(at))]
+    across = of_states or ({heads[at] for at in columns} <= set(states) and set(labels).isdisjoint(states))
+    for at, cells in zip(columns, table.numerals(*columns), strict=True):
+        for row, (label, cell) in enumerate(zip(labels, cells, strict=True)):
+            yield _written(*((heads[at], label) if across else (label, heads[at])), twins[row], cell, table.where(row))
+
+
+def _only_words(cells: list[str]) -> bool:
+    """As in a column of remarks, or of best actions."""
+    return any(cell.lower() not in BLANKS for cell in cells) and not any(
+        letter.isnumeric() for letter in "".join(cells)
+    )
 
 
 def twin_named(cell: str, where: str) -> int | None:

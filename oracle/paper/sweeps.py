@@ -94,6 +94,7 @@ class Sweeping:
             q = [self._action_value(label, source, state, action) for action in actions]
             value = self.backup.best(q) if self.policy is None else self.backup.mean(q, weights[actions].tolist())
             self.values[state] = rounded(short_enough(value), self.places)
+            self.written.append(value)
             if self.show:
                 terms = (
                     f"{number(weights[action])}·{operand(value)}" for action, value in zip(actions, q, strict=True)
@@ -131,13 +132,14 @@ class Sweeping:
         )
         constant, *units = (np.array([*Sweeping(sweep, self.backup).result().values()], object) for sweep in sweeps)
         slopes = np.transpose(units - constant)
-        return fixed_point(*np.nonzero(slopes), slopes[slopes != 0], constant)
+        rows, columns = np.nonzero(slopes)
+        return fixed_point(rows, columns, slopes[rows, columns], constant)
 
     def _improve(self, count: int) -> None:
         assert self.policy is not None
         q = self.mdp.zeros(self.mdp.shape)
         for state in self.plan.states():
-            for action in np.flatnonzero(self.mdp.available[state]):
+            for action in np.flatnonzero(self.mdp.available[state]).tolist():
                 q[state, action] = self._action_value(str(count), self.values, state, action)
         old = np.where(self.policy.max(axis=1) == 1, self.policy.argmax(axis=1), bellman.greedy_policy(self.mdp, q))
         new = planners.improve(self.mdp, old, q)
@@ -159,7 +161,7 @@ def _entries(mdp: MDP, values: np.ndarray) -> dict[Entry, Number]:
 
 def initial_values(mdp: MDP, v0: Fraction, file: Path | None, ends_fixed: bool) -> tuple[np.ndarray, str]:
     """The table before the first sweep, and a sentence that says so."""
-    values = np.where(mdp.terminal, mdp.zeros(1), v0)
+    values = np.where(mdp.terminal, mdp.zeros(1), np.array(v0, object))
     note = f"Values start as in {file.name}, and otherwise at {number(v0)}" if file else f"Values start at {number(v0)}"
     if mdp.grid and "exit" in mdp.actions:
         exits = mdp.available[:, mdp.actions.index("exit")]

@@ -85,7 +85,7 @@ def _refuse_two_spellings(steps: list[Transition]) -> None:
     for kind in ("state", "action"):
         used, first = {getattr(step, kind) for step in steps}, {}
         for step in steps:
-            for name in filter(None, (getattr(step, kind), not step.terminated and getattr(step, f"next_{kind}"))):
+            for name in filter(None, (getattr(step, kind), None if step.terminated else getattr(step, f"next_{kind}"))):
                 other = first.setdefault(normalize("NFKC", name).casefold().rstrip(".") or name, name)
                 if other != name and not (len(name) == len(other) == 1 and {name, other} <= used):
                     raise InputError(f"{step.where}: is the {kind} {name!r} meant to be {other!r}? Spell them alike")

@@ -180,7 +180,7 @@ class Run:
 
 
 def _target_text(rewards: list[Fraction], gamma: Number, next_value: str | None) -> str:
-    terms = [number(rewards[0])]
+    terms: list[str] = [number(rewards[0])]
     for power, term in enumerate([*map(operand, rewards[1:]), *[next_value] * (next_value is not None)], 1):
         terms.append(f"{number(gamma**power)}·{term}")
     return " + ".join(terms if len(terms) <= 12 else [*terms[:3], "…", terms[-1]])

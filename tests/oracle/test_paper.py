@@ -124,6 +124,7 @@ def test_traces_and_next_actions_stop_at_the_end_of_an_episode(bellcheck):
         "Initial values\n\tx\ty\nA\t4\t0\nB\t8\t-4\n",
         "| | x | y |\n|---|---|---|\n| A | 4 | 0 |\n| B | 8 | -4 |\n",
         "state  x  y\nA  4  0\nB  8  -4\n",
+        "x,y,state,best\n4,0e0,A,x\n8,-4,B,x\n",
         "Q,A,B\nx,4,8\ny,0,-4\n",
         's,a,"Q(s,a)"\nA,x,4\nB,x,8\nB,y,-4\n',
         '{"A": {"x": 4}, "B": {"x": "8", "y": -4.0}}',
