@@ -11,6 +11,7 @@ import argparse
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -99,9 +100,10 @@ def checked(main, algorithm):
 
 
 def timed_grade(source, algorithm, out):
-    start = time.perf_counter()
+    """Seconds on the clock, and of processor time."""
+    start, before = time.perf_counter(), os.times()
     subprocess.run([*BELLCHECK, "grade", source, "--as", algorithm, "--out", out], check=True, stdout=subprocess.PIPE)
-    return time.perf_counter() - start
+    return time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def main():
@@ -120,11 +122,12 @@ def main():
         print(f"{len(mains)} students from {len(usual)} samples; check gives {Counter(map(expected.get, mains))}")
         for layout in options.layout or LAYOUTS:
             source, out = download(layout, mains, scratch), scratch / f"out-{layout}"
-            first, rerun = timed_grade(source, algorithm, out), timed_grade(source, algorithm, out)
+            (first, cpu), (rerun, _) = (timed_grade(source, algorithm, out) for _ in range(2))
             with open(out / "grades.csv", encoding="utf-8-sig", newline="") as file:
                 got = {int(row["student"][3:]): row["verdict"] for row in csv.DictReader(file)}
             differ = Counter(str(main) for number, main in enumerate(mains) if got.get(number) != expected[main])
-            print(f"{layout:10} {first:6.1f} s, rerun {rerun:4.1f} s, {differ.total()} verdicts differ", *differ)
+            times = f"{first:.0f} s ({cpu:.0f} s of processor time), rerun {rerun:.1f} s"
+            print(f"{layout}: {times}, {differ.total()} verdicts differ", *differ, flush=True)
             agreed &= not differ
     sys.exit(not agreed)
 

@@ -1,12 +1,11 @@
 """Judges a whole class, keeping each result as it comes, so that a rerun judges only what is new."""
 
 import hashlib
-import json
 import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -70,9 +69,9 @@ class Batch:
 
     def result(self, submission: Submission, part: Part, kept: Path) -> Result:
         with suppress(OSError, ValueError, TypeError):
-            return Result(**json.loads(kept.read_bytes()))
+            return Result.loads(kept.read_bytes())
         self.judged += 1
         result = self.workers.mark(submission, part, self.assignment.seed, self.sandbox_options)
         if result.obstacle != OUR_FAULT:  # a rerun tries those again
-            save(kept, json.dumps(asdict(result)))
+            save(kept, result.dumps())
         return result

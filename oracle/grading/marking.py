@@ -1,5 +1,6 @@
 """One student's work against one part: the verdict, the points and the feedback."""
 
+import json
 import math
 import tempfile
 from collections.abc import Iterable
@@ -33,6 +34,13 @@ class Result:
     obstacle: str = ""
     faults: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+
+    def dumps(self) -> str:
+        return json.dumps(vars(self))
+
+    @staticmethod
+    def loads(text: str | bytes) -> "Result":
+        return Result(**json.loads(text))
 
 
 @dataclass(frozen=True)
@@ -218,13 +226,12 @@ def fault_ids(verdict: Verdict) -> list[str]:
 def result_of(verdict: Verdict, part: Part) -> Result:
     deciding = next((subject for subject in verdict.subjects if subject.verdict == verdict.verdict), None)
     obstacle = (deciding.obstacle or "other") if deciding else "nothing-found"
-    quiet = replace(verdict, unconfined=[])  # said once for a whole run, not in each part
     return Result(
         verdict=verdict.verdict,
         points=earned(verdict, part),
         reason=deciding.reason if deciding else "No code for this algorithm was found.",
-        feedback=render(quiet, reveal=part.feedback),
-        explanation=render(quiet),
+        feedback=render(replace(verdict, unjudged=[]), reveal=part.feedback),  # other parts may judge those
+        explanation=render(verdict),
         file=verdict.path,
         obstacle=obstacle if verdict.verdict == "unchecked" else "",
         faults=fault_ids(verdict),

@@ -32,10 +32,10 @@ def serve(connection: Connection, scratch: str) -> None:
         while True:
             job = connection.recv()
             try:
-                result = mark(*job)
+                reply = mark(*job).dumps()
             except Exception as error:
-                result = lost(f"{type(error).__name__}: {error}")
-            connection.send(result)
+                reply = lost(f"{type(error).__name__}: {error}").dumps()
+            connection.send(reply)
 
 
 class Workers:
@@ -64,7 +64,7 @@ class Workers:
             connection.send((submission, part, seed, sandbox_options))
             if not connection.poll(PATIENCE):
                 raise TimeoutError
-            result = connection.recv()
+            result = Result.loads(connection.recv())
         except (EOFError, OSError):
             process.kill()
             return lost("the process that judged it ended or hung")
