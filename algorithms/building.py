@@ -14,18 +14,11 @@ from .rules import Number
 SUM_TOLERANCE = 1e-6  # float32 arrays and spreadsheets' 0.3333333 miss 1 by less; such rows are rescaled
 
 
-def from_outcomes(
-    rows: Iterable[Sequence[Any]],
-    gamma: Number,
-    start: Any,
-    states: Iterable[Hashable],
-    actions: Iterable[Hashable],
-    exact: bool | None,
-) -> MDP:
+def columns_of(rows: Iterable[Sequence[Any]]) -> list[Sequence[Any]]:
     table = [row if len(row) == 6 else (*row, False) for row in rows]
     if set(map(len, table)) != {6}:
         raise InputError("an MDP needs rows of state, action, next_state, probability, reward and maybe terminated")
-    return from_columns(list(zip(*table, strict=True)), gamma, start, states, actions, exact)
+    return list(zip(*table, strict=True))
 
 
 def from_columns(

@@ -1,7 +1,7 @@
 """Gridworlds, from a map and a few conventions. The cell in row 2 and column 0, from the top left, is `r2c0`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -35,8 +35,13 @@ class Gridworld:
         everywhere = ((row, column) for row in range(self.shape[0]) for column in range(self.shape[1]))
         cells = tuple(cell for cell in everywhere if self.kinds.get(cell) not in ("wall", "cliff"))
         starts = self._starts() or [cell for cell in cells if not self._ends(cell)] or cells
+        side, back, stay = self.slips
+        world, chances = self, [1 - 2 * side - back - stay, side, side, back, stay]
+        if not exact:  # fractions are most of the cost of a large map
+            world = replace(self, step=float(self.step), rewards={cell: float(r) for cell, r in self.rewards.items()})
+            chances = [float(chance) for chance in chances]
         return MDP.from_outcomes(
-            (row for cell in cells for row in self._rows(cell)),
+            (row for cell in cells for row in world._rows(cell, chances)),
             gamma,
             start={cell_name(cell): Fraction(1, len(starts)) for cell in starts},
             states=map(cell_name, cells),
@@ -51,18 +56,16 @@ class Gridworld:
     def _ends(self, cell: Cell) -> bool:
         return self.kinds.get(cell) in ("goal", "hole")
 
-    def _rows(self, cell: Cell) -> Iterator[tuple[Any, ...]]:
+    def _rows(self, cell: Cell, chances: list[Number]) -> Iterator[tuple[Any, ...]]:
         name = cell_name(cell)
         if self._ends(cell):
             if self.paid == "leaving":
                 yield name, "exit", name, 1, self.rewards.get(cell, 0), True
             return
-        side, back, stay = self.slips
-        ahead = 1 - 2 * side - back - stay
         for action, (down, right) in MOVES.items():
             ways = (down, right), (-right, down), (right, -down), (-down, -right), (0, 0)
             outcomes: dict[tuple[Cell, Number], Number] = {}
-            for way, probability in zip(ways, (ahead, side, side, back, stay), strict=True):
+            for way, probability in zip(ways, chances, strict=True):
                 if probability:
                     result = self._move(cell, way)
                     outcomes[result] = outcomes[result] + probability if result in outcomes else probability

@@ -76,9 +76,9 @@ class MDP:
         `states` and `actions` fix the order, which is otherwise that of the rows. `start` is a state or
         {state: probability}, by default the first state. The MDP is exact unless a row holds a float.
         """
-        from .building import from_outcomes
+        from .building import columns_of, from_columns
 
-        mdp = from_outcomes(rows, gamma, start, states, actions, exact)
+        mdp = from_columns(columns_of(rows), gamma, start, states, actions, exact)
         return replace(mdp, grid=grid) if grid else mdp
 
     @staticmethod

@@ -5,11 +5,12 @@ spaces around cells are ignored, as are case and punctuation in column names. Ce
 """
 
 import csv
+import gc
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fractions import Fraction
@@ -75,7 +76,9 @@ class Table:
         if isinstance(column, str) and column not in self and not filled:
             return [""] * len(self.rows)
         at = self.index(column) if isinstance(column, str) else column
-        cells = [normalize("NFC", row[at].strip()) for row in self.rows]
+        cells = [row[at].strip() for row in self.rows]
+        if not "".join(cells).isascii():
+            cells = [normalize("NFC", cell) for cell in cells]
         if filled and "" in cells:
             raise InputError(f"{self.where(cells.index(''))}: the {column} is blank")
         return cells
@@ -146,6 +149,19 @@ def read_table(
     return parse_table(read_text(path), required, optional, aliases, Path(path).name)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A million new rows would set off the cycle collector again and again, which takes longer than reading them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collection()
 def parse_table(
     text: str,
     required: Sequence[str],

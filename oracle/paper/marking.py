@@ -17,7 +17,7 @@ from .sweeps import Plan, Sweeping
 from .updates import Run
 from .worked import Worked
 
-MAX_SLIP_WORK = 3000  # lines of working; each slip repeats them all
+MAX_SLIP_WORK = 1000  # lines of working; each slip repeats them all
 
 
 @dataclass(frozen=True)
