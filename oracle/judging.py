@@ -46,7 +46,8 @@ def judge(session: Session, allow: tuple[str, ...] = ()) -> tuple[list[Subject],
     """The subjects, and the names of the learners and planners that were left unjudged."""
     algorithm, entry = session.algorithm, session.entry
     own = ALGORITHMS[algorithm].family if algorithm else None
-    found = {name: family.candidates(session) for name, family in FAMILIES.items()}
+    skipped = "learner" if own != "learner" and planners.only_plans(session) else None
+    found = {name: [] if name == skipped else family.candidates(session) for name, family in FAMILIES.items()}
     everything = [candidate for family in found.values() for candidate in family]
     named = {
         family: [c for c in members if entry is None or entry == c.name or set(entry.split(".")) <= set(c.names)]
@@ -66,7 +67,7 @@ def judge(session: Session, allow: tuple[str, ...] = ()) -> tuple[list[Subject],
 def nothing_found(algorithm: str | None, entry: str | None) -> Subject:
     what = ALGORITHMS[algorithm].title if algorithm else "a learner or a planner"
     reason = f"{entry or 'nothing in the file'} {'could not' if entry else 'could'} be recognised as {what}"
-    adapter = adapter_for(algorithm) if not algorithm or ALGORITHMS[algorithm].family == "learner" else None
+    adapter = (planners.adapter_for if algorithm in planners.SIGNATURES else adapter_for)(algorithm)
     return Subject(
         entry or "(nothing found)", algorithm, "unchecked", reason, obstacle="nothing-found", adapter=adapter
     )

@@ -52,6 +52,11 @@ def candidates(session: Session) -> list[Candidate]:
     ]
 
 
+def only_plans(session: Session) -> bool:
+    """Whether the file holds planners and shows no sign of a learner, so that none need be looked for."""
+    return not session.ask("planners.find.survey")["learns"]
+
+
 def claim_of(piece: Message) -> str | None:
     claim = claimed_by(piece["titles"], "planner")
     if claim == "bellman-operator" and piece["iterates"] and not piece["takes_table"]:

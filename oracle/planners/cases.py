@@ -15,7 +15,7 @@ SPLITS = ((1.0,), (0.5, 0.5), (0.25, 0.75), (0.75, 0.25), (0.125, 0.625, 0.25), 
 REWARDS = {"mixed": (0, 1, -1, 2, -2, 3, -3, 5, -4, 7), "costs": (-1, -2, -3, -5), "gains": (1, 0, 2, 3, 5, 7)}
 VALUES = (0, 1, -1, 2, 4, -4, 6, -9, 12)
 TOLERANCE = 1e-4  # float32 can reach it on values of this size
-SWEEPS = 80  # 0.8⁸⁰ is far below the tolerance
+SWEEPS = 40  # 0.7⁴⁰ is far below the tolerance
 ALLOWANCE = 5_000_000  # lines in one call
 
 
@@ -36,22 +36,22 @@ class Family:
 
 SURVEY = Family("acyclic")
 ROUND = [
-    Family("episodic"),
     Family("acyclic", "gains"),
-    Family("continuing", "costs"),
     Family("acyclic", "costs"),
+    SURVEY,
+    Family("episodic"),
+    Family("continuing", "costs"),
     Family("episodic", "gains"),
     Family("continuing"),
-    SURVEY,
     Family("episodic", "costs"),
 ]
 PLAIN = {"moves": "one:n", "reward": "s", "policy": "actions"}  # what every form can express
 
 
 def patience(gamma: float, outcomes: int) -> list[float]:
-    """The rounds and the lines after which a loop is endless: 5 and 40 times what settles the last bit of a float."""
+    """The rounds and the lines after which a loop is endless: 5 and 20 times what settles the last bit of a float."""
     sweeps = ceil(log(2**-53) / log(min(max(gamma, 0.5), 0.999)))
-    return [5 * sweeps, 40 * sweeps * (outcomes + 10)]
+    return [5 * sweeps, 20 * sweeps * (outcomes + 10)]
 
 
 def build(pick: Pick, family: Family, form: Message, gamma: float, acting: int, actions: int) -> Message:
@@ -111,7 +111,7 @@ def build(pick: Pick, family: Family, form: Message, gamma: float, acting: int, 
         "v": [pick(VALUES) if "v" in inputs and not zero else 0 for zero in blank],
         "q": [[pick(VALUES) if "q" in inputs and not zero else 0 for _ in range(actions)] for zero in blank],
         "policy": [weights() for _ in range(size)] if form["policy"] else None,
-        "patience": patience(min(gamma, 0.95), size * size * actions),
+        "patience": patience(min(gamma, 0.95), size * actions),
         "allowance": ALLOWANCE,
     }
 
@@ -132,7 +132,7 @@ def probes(
 ) -> Iterator[tuple[Family, Message]]:
     pick = Random(seed + 1).choice
     for family in families:
-        gamma = fixed_gamma or pick((0.4, 0.6, 0.7, 0.8))
+        gamma = fixed_gamma or pick((0.4, 0.6, 0.7))
         if gamma <= 0.95 or family.shape != "continuing":
             acting, actions = pick(((3, 2), (4, 2), (4, 3), (5, 3)))
             yield family, build(pick, family, form, gamma, acting, actions)

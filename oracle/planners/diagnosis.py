@@ -6,10 +6,11 @@ from functools import reduce
 from itertools import combinations
 
 from ..faults.planning import FLOOR, MINIMUM, PAST_THE_END, SLIPS, Backup, Slip, Term
-from .reading import standing
+from .reading import Reading, standing
 from .results import RIGHT, Result, entries
 
 Explains = Callable[[Result], bool]
+SHORT_SIGHTED = Slip("not-greedy", "share", lambda t: t.p * t.r, "only the next reward counts, and not the next value")
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def from_slips(slips: tuple[Slip, ...], explains: Explains, check: str, where: s
 def in_policy(results: list[Result], right: Backup) -> Cause:
     """The values are right, and the policy is not greedy in them."""
     slips = [slip for slip in slips_for(results[0]) if slip.part != "best" and slip is not PAST_THE_END]
-    for slip in [MINIMUM, *slips, PAST_THE_END, FLOOR]:
+    for slip in [MINIMUM, SHORT_SIGHTED, *slips, PAST_THE_END, FLOOR]:
         backup = slip.of(right)
 
         def explains(result: Result, backup: Backup = backup) -> bool:
@@ -171,8 +172,8 @@ def whole_numbers(wrong: list[Result]) -> Cause | None:
     return None
 
 
-def diagnose(results: list[Result], right: Backup, improves: bool) -> Cause | None:
-    """`improves` says that the code is policy iteration. None if nothing is wrong."""
+def diagnose(results: list[Result], right: Backup, improves: bool, most: int = 3) -> Cause | None:
+    """`improves` says that the code is policy iteration. Up to `most` slips are combined. None if nothing is wrong."""
     standings = [standing(result, right) for result in results]
     wrong = [result for result, found in zip(results, standings, strict=True) if found in ("values", "unsure")]
     if "values" not in standings:
@@ -186,18 +187,29 @@ def diagnose(results: list[Result], right: Backup, improves: bool) -> Cause | No
         return Cause(
             "wrong-update", "its action values are not those that follow from its values", "backup", certain=False
         )
+    gains = [result for result in results if result.case.get("family") == ["acyclic", "gains"]]
     found = (
         lambda: whole_numbers(wrong),
         lambda: in_policy_iteration(wrong, results, right) if improves else None,
+        lambda: stopped_short(wrong, right, True) if improves else None,
         lambda: in_values(wrong, results, right, 1),
-        lambda: stopped_short(wrong, right, improves),
-        lambda: in_values(wrong, results, right, 3),
+        lambda: stopped_short(wrong, right, False),
+        lambda: in_values(wrong, results, right, most) if most > 1 else None,
+        lambda: in_values([r for r in wrong if r in gains], gains, right, 2),  # where a signed stopping test is sound
     )
     if cause := next(filter(None, (find() for find in found)), None):
         return cause
     if not any(result.finite for result in wrong):
         return Cause("not-finite", "its values are NaN or infinite", "backup", lambda result: not result.finite)
     return Cause("wrong-update", "its values do not meet the Bellman equation", "backup", certain=False)
+
+
+def endless(results: list[Result], reading: Reading, improves: bool) -> Cause | None:
+    def explains(result: Result) -> bool:
+        return bool(result.reply["endless"]) and not (improves and reading.task == "optimise" and result.has_ties)
+
+    message = "five times as many as exact sweeps need to settle a float"
+    return Cause("never-stops", message, "change", explains, "stopping") if any(map(explains, results)) else None
 
 
 FEATURES: dict[str, Callable[[Term], float]] = {

@@ -7,15 +7,17 @@ Gymnasium's form, or where a known wrong backup reproduces it.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from itertools import product
+
 from ..faults.planning import PAST_THE_END
 from ..session import Message, Session
 from . import cases
 from .diagnosis import Cause, diagnose
 from .reading import Reading, gammas, readings, result_of, standing
-from .results import Problem, Result
+from .results import RIGHT, Problem, Result
 
 PIN = 0.6  # far from 1, where a missing γ shows and sweeps are few
-WORK = 1_200_000  # lines for the run at the file's own γ, which comes on top
+WORK = 400_000  # lines for the run at the file's own γ, which comes on top
 DIAGNOSED = 8  # readings that are tried against the catalogue
 
 
@@ -27,6 +29,7 @@ class Outing:
     reading: Reading | None = None
     result: Result | None = None
     cause: Cause | None = None
+    doubt: str = ""  # why neither a pass nor a fail would be safe
 
     @property
     def right(self) -> bool:
@@ -41,20 +44,17 @@ class Own:
     improves: bool
     stock: str | None = None
 
+    def settings(
+        self, gamma: float | None, nth: int = 0, allowance: float = cases.ALLOWANCE, slowest: float = PIN
+    ) -> Message:
+        where = {"name": self.name, "nth": nth, "environment": self.session.environment, "stock": self.stock}
+        limits = {"patience": cases.patience(slowest, 100), "allowance": allowance}
+        return where | limits | {"gamma": gamma, "seed": self.session.seed}
+
     def ask(
         self, gamma: float | None, nth: int = 0, allowance: float = cases.ALLOWANCE, slowest: float = PIN
     ) -> Message:
-        return self.session.ask(
-            "planners.own.observe",
-            name=self.name,
-            nth=nth,
-            gamma=gamma,
-            seed=self.session.seed,
-            environment=self.session.environment,
-            stock=self.stock,
-            patience=cases.patience(slowest, 100),
-            allowance=allowance,
-        )
+        return self.session.ask("planners.own.observe", **self.settings(gamma, nth, allowance, slowest))
 
     def outings(self, nth: int = 0) -> list[Outing]:
         """A run with γ replaced, and then one as the file stands, if that is short enough."""
@@ -65,13 +65,19 @@ class Own:
         if pinned["endless"] and not steered:
             pinned = self.ask(PIN, nth, slowest=1.0)
         first = self.assess(pinned, PIN)
-        if not steered or first.cause or pinned["endless"] or (first.right and pinned["work"] > WORK / 6):
+        if (
+            not steered
+            or first.cause
+            or not pinned["models"]
+            or pinned["endless"]
+            or (first.right and pinned["work"] > WORK / 6)
+        ):
             return [first]
         return [first, self.assess(self.ask(None, nth, WORK if first.right else cases.ALLOWANCE, 1.0), None)]
 
     def interpretations(self, reply: Message, pin: float | None) -> Iterator[tuple[Message, Reading, Result]]:
         traits = reply["traits"]
-        for task, model in ((task, model) for task in self.tasks for model in reply["models"]):
+        for task, model in product(self.tasks, reply["models"]):
             tables = model["tables"]
             kinds = {"v": "values", "q": "values", "policy": "choices"}
             inputs = {
@@ -93,11 +99,16 @@ class Own:
             entry for entry in self.interpretations(reply, pin) if entry[2].values or entry[0]["sure"] or entry[2].given
         ]
         leading = [entry for entry in found if entry[0] is found[0][0] and entry[0]["sure"]]
-        for group in (leading, found):
+        outing = None
+        for group in ([entry for entry in leading if entry[2].values], leading, found):
             outing = self.best(reply, group)
             if outing and (outing.right or (outing.cause and outing.cause.certain)):
                 return outing
         doubtful = self.best(reply, leading) if not reply["traits"]["special"] else None
+        if not doubtful and outing and outing.cause and outing.cause.check == "policy":
+            return Outing(
+                reply, doubt="its values are right, but its policy is not greedy in them as bellcheck reads it"
+            )
         return doubtful or Outing(reply)
 
     def best(self, reply: Message, found: list[tuple[Message, Reading, Result]]) -> Outing | None:
@@ -105,7 +116,7 @@ class Own:
         unmatched = None
         for model, reading, result in (entry for entry in found if informative(entry[2])):
             state = standing(result, reading.right)
-            if state == "right" or (state == "values" and ends_as_given(model, result)):
+            if state == "right" or (state != "unsure" and ends_as_given(model, result)):
                 return Outing(reply, reading, result)
             if state == "policy" and result.values:
                 unmatched = unmatched or Outing(reply, reading, result, diagnose([result], reading.right, False))
@@ -113,7 +124,8 @@ class Own:
             return unmatched
         first = [entry for entry in found if entry[1].task == found[0][1].task]
         outings = (
-            Outing(reply, r, result, diagnose([result], r.right, self.improves)) for _, r, result in first[:DIAGNOSED]
+            Outing(reply, r, result, diagnose([result], r.right, self.improves, 2 if first[0][0]["sure"] else 1))
+            for _, r, result in first[:DIAGNOSED]
         )
         wrong = [outing for outing in outings if outing.cause]
         return next(
@@ -132,7 +144,9 @@ def ends_as_given(model: Message, result: Result) -> bool:
     problem = result.problem
     ended = {o[1] for row in problem.outcomes for listed in row for o in listed if o[3]}
     fixed = not model["sure"] and not any(problem.offered[s] for s in ended)
-    return (fixed or bool(result.given)) and standing(result, PAST_THE_END.of(Reading("").right)) == "right"
+    return (fixed or (bool(result.given) and is_absorbing(model))) and standing(
+        result, PAST_THE_END.of(RIGHT)
+    ) == "right"
 
 
 def problems(model: Message, gamma: float) -> Iterator[Problem]:

@@ -13,9 +13,9 @@ from .reading import Reading, gammas, readings, result_of, standing
 from .results import Problem, Result
 
 BINDINGS = 24  # that run without a crash
-WORK = 700_000  # lines of the user's code over all probes, once FEWEST have been tried
+WORK = 150_000  # lines of the user's code over all probes, once FEWEST have been tried
 FEWEST = 8
-SHRINKING_RUNS, SHRINKING_WORK = 120, 400_000
+SHRINKING_RUNS, SHRINKING_WORK = 100, 120_000
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Probe:
             reply, result = self.run(*probe)
             yield reply, result
             work += reply["work"]
-            if work > (WORK if count + 1 >= FEWEST else 4 * WORK):
+            if work > (WORK if count + 1 >= FEWEST else 12 * WORK):
                 return
 
 
@@ -137,16 +137,23 @@ def search(session: Session, name: str, tasks: Sequence[str], improves: bool) ->
             if result.values and result.scale and result.fits(probe.reading.right):
                 return Search(traits, probe, True, failures)
         tried += [(probe, result) for probe, result in found if probe.reading.task == found[0][0].reading.task]
-        slipped = (p for p, result in found if p.reading.hidden and explained(p, result, improves))
+        slipped = (
+            p
+            for p, result in found
+            if p.reading.hidden and p.reading.task == "optimise" and explained(p, result, improves)
+        )
         if right := [p for p, result in found if not result.values and standing(result, p.reading.right) == "right"]:
-            return Search(traits, next(slipped, right[0]), True, failures)
-        if found and reply["binding"]["form"]["moves"] == "list:pnrd" and explained(*found[0], improves):
+            return Search(
+                traits, next(slipped, right[0]) if right[0].reading.task == "optimise" else right[0], True, failures
+            )
+        form = reply["binding"]["form"]
+        if found and (form["moves"] == "list:pnrd" or not form["policy"]) and explained(*found[0], improves):
             break
     for probe, result in tried:
         if explained(probe, result, improves):
             return Search(traits, probe, True, failures)
     tried = [(probe, result) for probe, result in tried if not probe.reading.hidden] or tried
-    moves = {(probe.form["moves"], probe.form["reward"] in ("s", "n")) for probe, _ in tried}
+    moves = {probe.form["moves"] for probe, _ in tried} - {"dense:sn"}
     sure = (
         bool(tried) and tried[0][0].binding["named"] and (len(moves) == 1 or tried[0][0].form["moves"] == "list:pnrd")
     )
@@ -154,7 +161,7 @@ def search(session: Session, name: str, tasks: Sequence[str], improves: bool) ->
 
 
 def explained(probe: Probe, result: Result, improves: bool) -> bool:
-    cause = diagnose([result], probe.reading.right, improves) if result.values else None
+    cause = diagnose([result], probe.reading.right, improves, 1) if result.values else None
     return (
         cause is not None
         and cause.certain
@@ -213,7 +220,7 @@ def smallest(probe: Probe, known: Result, cause: Cause) -> Result:
 
 
 def shows(result: Result, cause: Cause, reading: Reading) -> bool:
-    if cause.fault == "never-stops" or result.reply["endless"]:
+    if cause.fault == "never-stops" or (result.reply["endless"] and cause.fault != "integer-table"):
         return cause.fault == "never-stops" and cause.explains(result)
     return (
         standing(result, reading.right) != "right"

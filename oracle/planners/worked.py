@@ -129,7 +129,10 @@ def is_backup(s: Statement) -> bool:
 CUES: dict[str, list[Callable[[Statement], bool]]] = {
     "backup": [is_backup, lambda s: PRODUCT(s) and has(s, "v", "q", "probability", "model"), PRODUCT],
     "first": [lambda s: says(r"\]\[0\]|\)\[0\]|\[:1\]")(s) and has(s, "model"), says("^break")],
-    "fill": [lambda s: says(r"\] *= ")(s) and has(s, "probability"), says(r"\{.*:.* for ")],
+    "fill": [
+        lambda s: says(r"\] *= ")(s) and has(s, "probability", "model") and not says("zeros")(s),
+        says(r"\{.*:.* for "),
+    ],
     "ends": [lambda s: TEST(s) and has(s, "terminated", "terminals")],
     "outcomes": [lambda s: has(s, "model") and says(r"for |max\(")(s) and has(s, "action")],
     "policy": [lambda s: has(s, "policy") and PRODUCT(s)],
@@ -146,11 +149,16 @@ CUES: dict[str, list[Callable[[Statement], bool]]] = {
     "change": [
         lambda s: "change" in map(role, s["sets"]) and not says(r"= *(0|1|float|np.inf|math.inf|True|False)")(s),
         lambda s: TEST(s) and has(s, "tolerance", "change"),
+        lambda s: TEST(s) and says(r"abs\(|norm\(|allclose|\de-\d")(s),
         says(r"^break|^while "),
     ],
     "stable": [lambda s: TEST(s) and has(s, "policy"), lambda s: TEST(s) and has(s, "change"), says(r"^break|^while ")],
     "table": [lambda s: says(r"int\b|int\d|full|_like|array\(")(s) and bool({"v", "q"} & set(map(role, s["sets"])))],
-    "gamma": [lambda s: says(r"(gamma|discount\w*) *= *[\d.]+$")(s), lambda s: PRODUCT(s) and says(r"0?\.\d")(s)],
+    "gamma": [
+        lambda s: says(r"(eval|improv|extract|q_from|look)\w*\(")(s) and not has(s, "gamma"),
+        lambda s: says(r"(gamma|discount\w*) *= *[\d.]+$")(s),
+        lambda s: PRODUCT(s) and says(r"0?\.\d")(s),
+    ],
 }
 
 

@@ -14,7 +14,7 @@ from .forms import BERKELEY
 from .names import role
 from .syntax import Code, names_in
 
-MAX_BINDINGS = 1500
+MAX_BINDINGS = 600
 SIZES = ("n-states", "n-actions", "states", "actions", "terminals")
 GIVEN = ("env", "model", "reward", "gamma", "tolerance", "sweeps", *SIZES)
 INPUTS = ("v", "q", "policy", "state", "action")
@@ -136,7 +136,9 @@ def model_forms(code: Code, separate: bool, gym: bool) -> list[tuple[str, str, s
         return [("list:pnrd", "dict", None)]
     named = [("list:" if "p" in fields else "one:") + fields for fields in unpackings(code)]
     if not separate:
-        leaves = dict.fromkeys([*(m for m in named if "r" in m), "list:pnrd", "list:pnr", "list:npr", "rows"])
+        leaves = dict.fromkeys(
+            [*(m for m in named if "r" in m), "list:pnrd", "list:pnr", "list:npr", "rows", "rows:rp"]
+        )
         return [(moves, nest, None) for nest in ("dict", "list", "flat") for moves in leaves]
     dense = [("dense:" + axes, "dict") for axes in ("san", "asn", "sna", "nsa", "sn")]
     leaves = dict.fromkeys([*named, "map", "list:pn", "list:np", "one:n"])

@@ -16,7 +16,7 @@ from ..stubs import Stub
 from .binding import parameters
 from .find import CHOOSERS, Piece
 from .names import role
-from .syntax import Code, Definition, calls_in, functions_by_name, methods, names_in, parts, stored_in
+from .syntax import Code, Definition, functions_by_name, methods, names_in, parts, stored_in
 from .tables import is_number, tabulate, unpacked, unwrapped
 from .watch import ModelSteps, Watch
 

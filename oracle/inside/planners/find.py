@@ -12,7 +12,7 @@ from ..program import Program
 from ..roles import role_of, words
 from ..run import Run
 from .names import role
-from .syntax import Code, Definition, functions_by_name, methods, names_in, parts, repeats, stored_in
+from .syntax import Code, Definition, functions_by_name, methods, names_in, parts, repeats
 
 SOLVER_NAME = re.compile(r"(?:^|_)(?:(?:value|val|q|policy|pol)_?iter|q?vi(?:_|$))")
 PART_NAME = re.compile(r"bellman|backup|(?:policy|pol)_?(?:eval|improv|extract)|(?:eval\w*|improve|extract)_policy")
@@ -141,14 +141,15 @@ def plans(piece: Piece) -> bool:
     if not code.multiplies or (code.samples and not own.multiplies):
         return False
     has_model = bool(code.roles & {"model", "probability"})
+    discounts = "gamma" in code.roles | set(map(role, piece.parameters))
     if code.iterates:
         settles = bool(code.called & {"abs", "fabs", "norm", "allclose", "absolute", "array_equal"})
         writes = bool(set(map(role, code.stores)) & {"v", "q"})
         return (settles and (writes or bool(code.called & CHOOSERS))) or (
-            "gamma" in code.roles and (has_model or writes and bool(code.indexed))
+            (has_model and (discounts or writes)) or (discounts and writes and bool(code.indexed))
         )
     tables = bool((code.roles | set(map(role, piece.parameters))) & {"v", "q"})
-    return bool(piece.function) and piece.function != "__init__" and has_model and tables and "gamma" in code.roles
+    return bool(piece.function) and piece.function != "__init__" and has_model and tables and discounts
 
 
 def only_wraps(piece: Piece, others: list[Piece]) -> bool:
@@ -197,9 +198,29 @@ def is_template(piece: Piece) -> bool:
     return not (code.multiplies or delegates or works)
 
 
+def unbound(piece: Piece) -> list[str]:
+    """Names that nothing in the file binds. A fragment may lean on a model or a setting that its notebook supplied."""
+    cells = piece.program.cells
+    aliases = [part for cell in cells if cell.tree for part in parts(cell.tree) if isinstance(part, ast.alias)]
+    known = {alias.asname or alias.name.partition(".")[0] for alias in aliases} | TOOLS
+    known |= {word for cell in cells if cell.error for word in re.findall(r"\w+", cell.text)}
+    free = [] if "*" in known else piece.program.main.free_names
+    supplied = set(FRAGMENT) - set(map(role, piece.parameters))
+    return [name for name in free if name in piece.code.globals - known and role(name) not in supplied]
+
+
+def learns(program: Program) -> bool:
+    """Whether the file may hold a learner too: it has a step size, or something that samples and changes a table."""
+    if any(role_of(name) == "alpha" for name in re.findall(r"\w+", program.text)) or not program.main.statements:
+        return True
+    index = functions_by_name(program)
+    codes = (Code([statement.node], index) for statement in program.main.statements)
+    return any(code.samples and {"v", "q", None} & set(map(role, code.stores & code.indexed)) for code in codes)
+
+
 def describe(piece: Piece, others: list[Piece]) -> dict[str, Any]:
     node, owner, code = piece.node, piece.owner, piece.code
-    held = code.globals | code.attributes - {name for n in code.nodes for name in stored_in(n) if not owner}
+    held = code.globals | (code.attributes if owner else set[str]())
     bases = {name for base in owner.bases for name in names_in(base)} if owner else set()
     return {
         "name": piece.name,
@@ -213,19 +234,22 @@ def describe(piece: Piece, others: list[Piece]) -> dict[str, Any]:
         "extends": any(other.owner and other.owner.name in bases for other in others),
         "callable": piece.at is None,
         "template": is_template(piece),
-        "takes_table": bool({"v", "q"} & set(map(role, piece.parameters)) or {"v", "q"} & set(map(role, held))),
+        "takes_table": bool({"v", "q"} & set(map(role, piece.parameters)) or {"v", "q"} & set(map(role, held)))
+        or None in map(role, piece.parameters),
         "single_loop": sum(map(repeats, code)) == 1
         and not code.solves
         and guess(piece) == "value-iteration"
         and not any(role(name) == "policy" for name in code.indexed - code.stores),
         "speaks_of_chance": bool(re.search(r"slipp|stochastic|outcomes", " ".join(map(ast.unparse, code.nodes)), re.I)),
-        "unbound": [
-            name for name in piece.program.main.free_names if name in code.reads and role(name) not in FRAGMENT
-        ],
+        "unbound": unbound(piece),
     }
 
 
 def survey(program: Program) -> dict[str, Any]:
-    found = list(pieces(program).values())
-    learns = bool(found) and any(role_of(name) == "alpha" for name in re.findall(r"\w+", program.text))
-    return {"pieces": [describe(piece, found) for piece in found], "learns": learns}
+    if "survey" not in program.memory:
+        found = list(pieces(program).values())
+        program.memory["survey"] = {
+            "pieces": [describe(piece, found) for piece in found],
+            "learns": not found or learns(program),
+        }
+    return program.memory["survey"]

@@ -3,7 +3,7 @@
 A form is plain data. Its letters are p (probability), s (state), a (action), n (next state), r (reward), d (done).
 
     moves    "list:pnrd" outcomes as tuples, "one:nr" a single certain outcome, "map" {n: p}, "dense:san" an array with
-             those axes, or "rows" a pair of vectors p[n], r[n]
+             those axes, "rows" a pair of vectors p[n], r[n], or "rows:rp" an array with a row (r, p) for each n
     nest     how a state and an action lead to those: "dict", "list", "flat" (keys are pairs) or "swapped"
     reward   the axes of a separate table of rewards
     labels   "numbers" or "text"
@@ -12,8 +12,9 @@ A form is plain data. Its letters are p (probability), s (state), a (action), n 
     legal    whether `actions[s]` gives the actions of a state
 """
 
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class Lookup(dict[Any, Any]):
         return self[key[0]][key[1:] if key[2:] else key[1]] if key[1:] else self[key[0]]
 
     def __call__(self, *keys: Any) -> Any:
-        return self[keys]
+        return reduce(getitem, keys, self)
 
     def __contains__(self, key: Any) -> bool:
         return super().__contains__(key) or (isinstance(key, tuple) and self.get(key) is not None)
@@ -175,7 +176,8 @@ class Presented:
 
     def leaf(self, s: int, a: int, kind: str, fields: str) -> Any:
         if kind == "rows":
-            return self.dense[0][s, a].copy(), self.dense[1][s, a].copy()
+            p, r = (array[s, a].copy() for array in self.dense)
+            return np.stack([r, p], axis=1) if fields else (p, r)
         named = [{"p": p, "n": self.states[n], "r": r, "d": d} for p, n, r, d in self.outcomes[s][a]]
         if kind == "map":
             return {outcome["n"]: outcome["p"] for outcome in named}

@@ -93,6 +93,8 @@ def records(leaf: Any) -> list[tuple[Any, ...]]:
         return [(key, *(value if isinstance(value, tuple | list) else [value])) for key, value in leaf.items()]
     if isinstance(leaf, tuple) and len(leaf) == 2 and all(isinstance(part, np.ndarray) for part in leaf):
         return [(n, p, leaf[1][n]) for n, p in enumerate(leaf[0]) if p]
+    if isinstance(leaf, np.ndarray) and leaf.ndim == 2:
+        return [(n, *row) for n, row in enumerate(leaf.tolist())]
     return [tuple(outcome.values() if isinstance(outcome, Mapping) else outcome) for outcome in leaf]
 
 
@@ -233,7 +235,7 @@ def readings(sources: list[Source], constants: list[float]) -> list[Reading]:
     moves: list[Reading] = []
     for (name, source), reader in product(tables, (dynamics, dense)):
         with suppress(*UNREADABLE):
-            if role(name) != "reward" or reader is dynamics:
+            if role(name) not in ("reward", "states", "actions", "terminals", "state", "action", "next-state"):
                 moves += [reading for reading in islice(reader(source), 4) if reading not in moves]
     moves.sort(key=lambda reading: (not reading.sure, -len(reading.outcomes)))
     closed = [source for source in sources if role(source[0]) == "terminals"]

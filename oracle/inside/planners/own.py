@@ -4,6 +4,8 @@ import ast
 import copy
 import inspect
 import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
@@ -202,7 +204,8 @@ def follow_up(call: Call) -> None:
             return
 
 
-def observe(
+@contextmanager
+def launch(
     program: Program,
     name: str,
     *,
@@ -213,44 +216,54 @@ def observe(
     stock: str | None,
     patience: list[float],
     allowance: float,
-) -> dict[str, Any]:
-    """`stock` is a Gymnasium environment to fall back on. `called` in the reply says that the arguments were the file's."""
+) -> Iterator[tuple[Call, Callable[[], dict[str, Any]] | None, dict[str, Any]]]:
+    """The call, a function that makes it and returns its inputs (None if it can't be made), and how it was set up.
+
+    `stock` is a Gymnasium environment to fall back on.
+    """
     piece = pieces(program)[name]
     ambush = Ambush(piece, nth)
     watch = Watch(ambush)
     with open_run(program, watch, seed, gamma, environment) as run:
         failures = set_up(run, piece, ambush)
         call, arguments = Call(run, watch, piece), ambush.arguments
-        called = arguments is not None or piece.at is not None
+        called = arguments is not None or (piece.at is not None and nth == 0)
         watch.ambush = None
         if not called and nth == 0:
             arguments, failure = run.attempt(AtHand(run, piece, stock).all, SETTING_UP)
             failures += [failure] if failure else []
-        reply = {
-            "traits": traits(piece),
-            "called": called,
-            "missing": run.importer.missing,
-            "setting_up": [failure.to_json() for failure in failures],
-        }
-        if arguments is None and (piece.at is None or nth):
-            return reply | {"ran": False}
-        arguments = dict(arguments or {})
-        call.instance = arguments.pop("self", None)
-        if gamma is not None:
-            arguments |= {key: gamma for key in arguments if role(key) == "gamma"}
-        inputs = inputs_of(call, arguments, seed)
-        watch.start(*patience, recording=True)
-        if piece.at is None:
-            call_function(call, arguments, allowance)
-        else:
-            call.failure = run.execute(program.main.statements[piece.at], allowance)
-        watch.recording = False
-        found = readings(sources_of(call), piece.code.numbers)
-        if piece.at is not None and call.failure is None:
+        given = {key: gamma if gamma and role(key) == "gamma" else value for key, value in (arguments or {}).items()}
+        call.instance = given.pop("self", None)
+
+        def go() -> dict[str, Any]:
+            inputs = inputs_of(call, given, seed)
+            watch.start(*patience, recording=True)
+            if piece.at is None:
+                call_function(call, given, allowance)
+            else:
+                call.failure = run.execute(program.main.statements[piece.at], allowance)
+            watch.recording = False
+            return inputs
+
+        passed = [float(value) for key, value in given.items() if role(key) == "gamma" and is_number(value)]
+        facts = {"called": called, "passed": passed, "missing": run.importer.missing, "traits": traits(piece)}
+        yield (
+            call,
+            go if called or arguments is not None else None,
+            facts | {"setting_up": [f.to_json() for f in failures]},
+        )
+
+
+def observe(program: Program, **settings: Any) -> dict[str, Any]:
+    with launch(program, **settings) as (call, go, facts):
+        if go is None:
+            return facts | {"ran": False}
+        inputs = go()
+        found = readings(sources_of(call), call.piece.code.numbers)
+        if call.piece.at is not None and call.failure is None:
             follow_up(call)
-        passed = [float(value) for key, value in arguments.items() if role(key) == "gamma" and is_number(value)]
         models = [described(call, reading, inputs) for reading in found]
-        return reply | call.report(True) | {"ran": True, "models": models, "passed": passed}
+        return facts | call.report(True) | {"ran": True, "models": models}
 
 
 def described(call: Call, reading: Reading, inputs: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Calls a planner that takes its model as an argument on the parent's cases."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ..program import Program
-from ..run import Run
+from ..run import Failure, Run
 from .binding import Binding, bindings, slots
 from .calling import Call, load, open_run, traits
 from .find import Piece, pieces
@@ -50,9 +52,8 @@ def call_on(run: Run, watch: Watch, piece: Piece, binding: Binding, case: dict[s
 
 def screen(program: Program, name: str, start: int, cases: list[dict[str, Any]]) -> dict[str, Any]:
     """The first binding from number `start` on under which it runs on all the cases, which suit every form."""
-    piece, watch = pieces(program)[name], Watch()
-    with open_run(program, watch, 0, cases[0]["gamma"]) as run:
-        failures = load(run, piece)
+    piece = pieces(program)[name]
+    with loaded(piece, 0, None) as (run, watch, failures):
         reply: dict[str, Any] = {"traits": traits(piece), "binding": None, "failures": []}
         if piece.name.partition(".")[0] not in run.namespace:
             return reply | {"failures": [failure.to_json() for failure in failures[-1:]]}
@@ -67,13 +68,25 @@ def screen(program: Program, name: str, start: int, cases: list[dict[str, Any]])
         return reply
 
 
+@contextmanager
+def loaded(piece: Piece, seed: int, gamma: float | None) -> Iterator[tuple[Run, Watch, list[Failure]]]:
+    """A run with the piece defined. One load serves many cases, unless the code changes its globals."""
+    memory, key = piece.program.memory, ("loaded", piece.name, seed, gamma)
+    watch = Watch()
+    run, watch, failures = memory.get(key) or (open_run(piece.program, watch, seed, gamma), watch, None)
+    with run:
+        failures = load(run, piece) if failures is None else failures
+        if not piece.code.stores & piece.code.globals:
+            memory[key] = run, watch, failures
+        yield run, watch, failures
+
+
 def solve(
     program: Program, name: str, binding: Binding, case: dict[str, Any], seed: int, with_listing: bool = False
 ) -> dict[str, Any]:
-    piece, watch = pieces(program)[name], Watch()
+    piece = pieces(program)[name]
     passed = "gamma" in binding["roles"].values()  # then a pin would hide a γ that is not passed on to a helper
-    with open_run(program, watch, seed, None if passed else case["gamma"]) as run:
-        load(run, piece)
+    with loaded(piece, seed, None if passed else case["gamma"]) as (run, watch, _):
         call, shown = call_on(run, watch, piece, binding, case)
         found = slots(piece, run.namespace)
         defaults = {kind: found[slot].default for slot, kind in binding["roles"].items() if slot in found}

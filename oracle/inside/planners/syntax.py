@@ -70,15 +70,33 @@ def repeats(node: ast.AST) -> bool:
     return not sized and not indexes_with(node, own) and not used
 
 
+def is_method(function: ast.FunctionDef) -> bool:
+    return [parameter.arg for parameter in function.args.args[:1]] == ["self"]
+
+
+def describes_model(function: ast.FunctionDef) -> bool:
+    """An environment's own methods are no part of the planner that asks them."""
+    asked = role(function.name) in ("model", "reward", "terminals", "states", "actions") or function.name in (
+        "render",
+        "reset",
+    )
+    return asked and "gamma" not in map(role, names_in(function))
+
+
 class Code:
     """Some statements or definitions, with the project's functions that they reach."""
 
     def __init__(self, roots: Iterable[ast.AST], index: dict[str, list[ast.FunctionDef]]) -> None:
         self.nodes = list(roots)
         for node in self.nodes:
-            called = {name_of(call.func) for call in calls_in(node)}
             named = {part.id for part in parts(node) if isinstance(part, ast.Name)} - stored_in(node)
-            self.nodes += [f for name in sorted(called | named) for f in index.get(name, ()) if f not in self.nodes]
+            reached = [
+                f for name in sorted(named) for f in index.get(name, ()) if f.name == "__init__" or not is_method(f)
+            ]
+            for callee in (call.func for call in calls_in(node) if isinstance(call.func, ast.Attribute)):
+                own = name_of(callee.value) == "self"
+                reached += [f for f in index.get(callee.attr, ()) if own or not describes_model(f)]
+            self.nodes += [function for function in dict.fromkeys(reached) if function not in self.nodes]
 
     def __iter__(self) -> Iterator[ast.AST]:
         return (part for node in self.nodes for part in parts(node))
@@ -186,7 +204,7 @@ def trees(program: Program) -> list[ast.Module]:
 def functions_by_name(program: Program, owner: ast.ClassDef | None = None) -> dict[str, list[ast.FunctionDef]]:
     """A function's last definition, and every method of that name; `owner`'s own methods hide all others."""
     latest: dict[str, Definition] = {}
-    for tree in reversed(trees(program)) if len(program.modules) > 1 and not program.cells[1:] else trees(program):
+    for tree in [*trees(program), *(cell.tree for cell in program.main.cells if cell.tree)]:
         latest |= {node.name: node for node in tree.body if isinstance(node, Definition)}
     index: dict[str, list[ast.FunctionDef]] = {}
     for name, node in latest.items():

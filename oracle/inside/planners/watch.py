@@ -129,6 +129,7 @@ class Watch(Tracer):
     def __init__(self, ambush: Callable[[FrameType], None] | None = None) -> None:
         super().__init__()
         self.ambush, self.active = ambush, False
+        self.on_round: Callable[[FrameType], None] | None = None  # hears of the rounds of innermost sweeping loops
 
     def start(self, rounds: float, work: float, recording: bool = False) -> None:
         """A loop with no cap is endless once it has made `rounds` rounds and the code has run `work` lines."""
@@ -160,7 +161,9 @@ class Watch(Tracer):
     def note_question(self, frame: FrameType) -> None:
         code, local = frame.f_code, frame.f_locals
         given = [local.get(name) for name in code.co_varnames[: code.co_argcount]]
-        if code.co_argcount == 2 and role(code.co_varnames[1]) == "action":  # an environment that was put in a state
+        if (
+            code.co_argcount == 2 and code.co_varnames[0] == "self" and role(code.co_varnames[1]) == "action"
+        ):  # an environment that was put in a state
             given[:1] = [value for name, value in getattr(given[0], "__dict__", {}).items() if role(name) == "state"]
         key = tuple(item for item in map(plain, given) if item is not None)
         answers = self.asked.setdefault(code, {})
@@ -186,6 +189,8 @@ class Watch(Tracer):
         for inner in mark.inner:
             self.rounds.pop((filename, inner), None)
         if mark.sweeps:
+            if self.on_round and not mark.inner:
+                self.on_round(frame)
             rounds = self.rounds[place] = self.rounds.get(place, 0) + 1
             self.longest[place] = max(rounds, self.longest.get(place, 0))
             if rounds > self.most_rounds and self.work > self.most_work and self.caps[place] is None:
