@@ -125,10 +125,11 @@ def install(mutant):
 
 def claim_killers():
     from bellcheck.theory.catalogue import CLAIMS, FALSE_ALARM
-    from bellcheck.theory.engine import Options, check_claim
+    from bellcheck.theory.engine import Options, check_claims
 
     def holds(claim):
-        return check_claim(claim, Options(shrink=False, false_alarm=FALSE_ALARM / len(CLAIMS))).status != "violated"
+        (result,) = check_claims([claim], Options(shrink=False, false_alarm=FALSE_ALARM / len(CLAIMS)))
+        return result.status != "violated"
 
     return [
         Killer(f"{claim.id}:{check.function.__name__}", partial(holds, replace(claim, checks=[check], witnesses=[])))

@@ -7,7 +7,7 @@ from typing import Any
 from ..algorithms.errors import InputError
 from .claim import Claim, Result
 from .claims import TOPICS
-from .engine import Options, check_claim, drop_hypothesis
+from .engine import Options, Progress, check_claims, drop_hypothesis
 from .subjects import stand_ins
 
 FALSE_ALARM = 1e-6  # for a whole run, however thorough
@@ -36,7 +36,7 @@ def verify(
     rule_as: str | None = None,
     operator: Callable[..., Any] | None = None,
     shrink: bool = True,
-    progress: Callable[[float, float], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[Result]:
     """Check the claims `ids`, or all of them. Correct code is called violated with probability under `FALSE_ALARM`.
 
@@ -47,14 +47,10 @@ def verify(
     names = [ids] if isinstance(ids, str) else list(ids or ())
     claims = [find_claim(name) for name in dict.fromkeys(names or CLAIMS)]
     options = Options(seed, thorough, shrink, stand_ins(rule, rule_as, operator), FALSE_ALARM / len(CLAIMS))
-    if drop is not None:
-        _require_droppable(drop, claims if names else [], options)
-    results = []
-    for claim in claims:
-        results.append(check_claim(claim, options) if drop is None else drop_hypothesis(claim, drop, options))
-        if progress:
-            progress(len(results), len(claims))
-    return results
+    if drop is None:
+        return check_claims(claims, options, progress or (lambda done, total: None))
+    _require_droppable(drop, claims if names else [], options)
+    return [drop_hypothesis(claim, drop, options) for claim in claims]
 
 
 def _require_droppable(hypothesis: str, claims: list[Claim], options: Options) -> None:

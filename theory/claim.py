@@ -3,11 +3,16 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 Method = Literal["symbolic", "exact", "pathwise", "statistical"]
 Status = Literal["holds", "violated", "inconclusive", "not-applicable"]
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def in_order(methods: list[Method]) -> list[Method]:
+    """Each once, the strongest first."""
+    return [method for method in get_args(Method) if method in methods]
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class Claim:
 
     @property
     def methods(self) -> list[Method]:
-        return list(dict.fromkeys(check.method for check in self.checks))
+        return in_order([check.method for check in self.checks])
 
     @property
     def searchable(self) -> list[str]:

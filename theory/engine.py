@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf
@@ -16,13 +16,16 @@ from hypothesis.errors import Flaky, HypothesisException, Unsatisfiable
 from ..algorithms.errors import InputError
 from ..algorithms.mdp import MDP
 from .case import Case, Inapplicable, Risk, Undecided, Violation
-from .claim import Check, Claim, Counterexample, Result, Shown, Witness
+from .claim import Check, Claim, Counterexample, Result, Shown, Witness, in_order
 from .display import show
 from .subjects import reference
+from .warm_up import compiling_ahead
 
 CASES = 50  # for each property
 THOROUGH = 25  # times as many cases and runs
 SEARCH = 2000  # cases in which to find a counterexample, once a hypothesis is dropped
+MANY = 10  # claims; fewer are done before the runner could be compiled
+Progress = Callable[[float, float], None]
 
 
 @dataclass(frozen=True)
@@ -39,21 +42,36 @@ class Failed(Exception):
         self.counterexample = Counterexample(message, {name: show(value) for name, value in case.values.items()})
 
 
-def check_claim(claim: Claim, options: Options) -> Result:
-    """Stops at the first violation. With the caller's own code, runs only the checks that use it."""
-    result, risk = Result(claim), Risk(options.false_alarm)
-    checks = [check for check in claim.checks if not options.own or options.own.keys() & check.subjects]
+def check_claims(claims: list[Claim], options: Options, progress: Progress = lambda done, total: None) -> list[Result]:
+    """Each stops at its first violation. With the caller's own code, only the checks that use it are run.
+
+    Runs come last, so that another core can compile the runner in the meantime.
+    """
+    results = [Result(claim) for claim in claims]
+    with compiling_ahead() if len(claims) >= MANY else nullcontext():
+        for done, result in enumerate(results, 1):
+            _check(result, options, runs=False)
+            progress(3 * done, 4 * len(claims))
+    for done, result in enumerate(results, 1):
+        if result.status != "violated":
+            _check(result, options, runs=True)
+        if not result.methods:
+            result.status = "not-applicable"
+        progress(3 * len(claims) + done, 4 * len(claims))
+    return results
+
+
+def _check(result: Result, options: Options, runs: bool) -> None:
+    risk = Risk(options.false_alarm)
     try:
-        for check in checks:
-            _run(check, result, options, risk)
-        if not options.own:
-            result.witnesses = [execute(witness) for witness in claim.witnesses]
+        for check in result.claim.checks:
+            if (check.source == "seeded") == runs and (not options.own or options.own.keys() & check.subjects):
+                _run(check, result, options, risk)
+        if not runs and not options.own:
+            result.witnesses = [execute(witness) for witness in result.claim.witnesses]
     except Failed as failure:
         result.status, result.counterexample = "violated", failure.counterexample
-    if not result.methods:
-        result.status = "not-applicable"
-    result.false_alarm = risk.spent
-    return result
+    result.false_alarm += risk.spent
 
 
 def drop_hypothesis(claim: Claim, name: str, options: Options) -> Result:
@@ -123,8 +141,8 @@ def _run(check: Check, result: Result, options: Options, risk: Risk | None) -> N
         result.status = "inconclusive"
         result.notes.append(f"Inconclusive: {reason}.")
     finally:
-        if result.cases > before and check.method not in result.methods:
-            result.methods.append(check.method)
+        if result.cases > before:
+            result.methods = in_order([*result.methods, check.method])
 
 
 def _call(check: Check, case: Case, own: dict[str, Callable[..., Any]]) -> Any:

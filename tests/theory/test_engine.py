@@ -11,13 +11,17 @@ import sympy as sp
 from bellcheck.algorithms import InputError, bellman, rules
 from bellcheck.theory import Claim, verify
 from bellcheck.theory.case import Case, Risk, Undecided, Violation, at_most, equal, identical, plausible, require
-from bellcheck.theory.engine import CASES, Options, check_claim, drop_hypothesis
+from bellcheck.theory.engine import CASES, MANY, Options, check_claims, drop_hypothesis
 from hypothesis import strategies as st
 
 
 @pytest.fixture
 def claim():
     return Claim("small", "Test", "Numbers are small.", {"bounded": "x ≤ 9."}, "By assumption.")
+
+
+def check_claim(claim, options):
+    return check_claims([claim], options)[0]
 
 
 def add_property(claim):
@@ -81,6 +85,15 @@ def test_the_seed_decides_the_cases(claim):
     for seed in (1, 1, 2):
         check_claim(claim, Options(seed))
     assert drawn[:CASES] == drawn[CASES : 2 * CASES] != drawn[2 * CASES :]
+
+
+def test_many_claims_get_the_results_that_each_gets_alone(claim):
+    add_property(claim)
+    claim.in_runs("statistical")(lambda case: case.remarks.append(f"{case.seed} {case.false_alarm()}"))
+    options, reports = Options(false_alarm=0.5), []
+    results = check_claims([claim] * MANY, options, lambda done, total: reports.append(done / total))
+    assert results == [check_claim(claim, options)] * MANY
+    assert reports == sorted(reports) and reports[-1] == 1
 
 
 def test_the_false_alarm_budget_cannot_be_overspent():

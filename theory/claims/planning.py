@@ -64,7 +64,7 @@ def planners_iterate_their_operators(case: Case) -> None:
     if policy is None:
         found = planners.value_iteration(mdp, tol, initial=start, max_sweeps=limit)
     else:
-        found = planners.policy_evaluation(mdp, policy, tol, initial=start, max_sweeps=limit)
+        found = planners.policy_evaluation(mdp, policy, tol=tol, initial=start, max_sweeps=limit)
     values, sweeps, bound = mdp.zeros(mdp.n_states) if start is None else start, 0, tol + 1
     while sweeps < limit and bound > tol:
         swept = bellman.v_from_q(mdp, bellman.q_from_v(mdp, values), policy)

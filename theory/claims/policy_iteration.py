@@ -32,18 +32,20 @@ improvement = Claim(
 
 @improvement.for_all("exact")
 def greedy_step_improves(case: Case) -> None:
-    mdp = case.draw("MDP", mdps(min_actions=2, rewards=st.integers(-2, 2), ragged=True))
+    mdp = case.draw("MDP", mdps(min_actions=2, rewards=st.integers(-1, 1), ragged=True))
     policy = case.draw("π", policies(mdp, deterministic=True)).argmax(axis=1)
     old, best = evaluate(mdp, policy), solve(mdp)
     q = unless_dropped(case, "own-values", old.q, mdp.expected_reward)
     better = case.note("π′", planners.improve(mdp, policy, q))
     new = evaluate(mdp, better)
     at_most("V^π", old.values, "V^π′", new.values)
+    kept = bellman.greedy_actions(mdp, q)[np.arange(mdp.n_states), policy] | mdp.terminal
+    require((kept == (better == policy)).all(), "an action should change exactly when another is strictly better")
     optimal = (old.values == best.values).all()
     require(optimal == (better == policy).all(), "the policy should change exactly when it is not optimal")
     require(optimal or (new.values != old.values).any(), "π is not optimal, and π′ is no better")
     for lookahead in (0, 2):
-        found = planners.policy_iteration(mdp, policy, lookahead=lookahead)
+        found = planners.policy_iteration(mdp, policy=policy, lookahead=lookahead)
         equal("the result of policy iteration", found.values, "V*", best.values)
         require(optimal == (found.iterations == 1), "one evaluation should be enough exactly when π is optimal")
 
@@ -105,15 +107,25 @@ def sweeps_equal_the_tree(case: Case) -> None:
     require(
         math.isclose(floats.error_bound, due), f"its bound is {floats.error_bound:g}, where rounding calls for {due:g}"
     )
-    if policy is None and not case.assumes("steps-left"):
-        fixed = np.max([solve_horizon(mdp, steps, plan).values for plan in plans(mdp)], axis=0)
-        equal("the best that a fixed policy earns", fixed, "the best return", tree)
+
+
+@horizon.for_all("exact")
+def some_plan_attains_it(case: Case) -> None:
+    mdp = case.draw("MDP", mdps(max_states=2, min_actions=2, max_actions=2, max_outcomes=1, gamma=st.just(1)))
+    steps = case.draw("H", st.integers(2, 3))
+    if case.assumes("steps-left"):
+        earned = mdp.zeros(mdp.n_states)
+        for left in range(1, steps + 1):
+            earned = bellman.policy_v(mdp, solve_horizon(mdp, left).policy, earned)
+    else:
+        earned = np.max([solve_horizon(mdp, steps, plan).values for plan in plans(mdp)], axis=0)
+    equal("the most that a plan earns", earned, "TᴴV₀", solve_horizon(mdp, steps).values)
 
 
 horizon.fails_without(
     "steps-left",
     "It is best to take the small reward until the last step, and only then the large one that ends the episode.",
-    {"MDP": deterministic(1, [(0, 1), (None, 2)]), "H": 2, "π": None},
+    {"MDP": deterministic(1, [(0, 1), (None, 2)]), "H": 2},
 )
 
 
@@ -167,3 +179,29 @@ def optimum_is_attained(case: Case) -> None:
 
 
 undiscounted.fails_without("finite-totals", "A self-loop that pays 1 has no total.", {"MDP": bandit(1, gamma=1)})
+
+
+@undiscounted.for_all("exact")
+def swinging_totals_are_refused(case: Case) -> None:
+    """A loop that gains x and loses it again has no total. That matters if its running total passes every exit's."""
+    x, toll = case.draw("x", st.integers(1, 2)), case.draw("toll on the way back", st.integers(0, 1))
+    first, second = case.draw("rewards for leaving", st.tuples(st.integers(-1, 3), st.integers(-2, 1)))
+    moves = [(1, x), (None, first)], [(0, -x - toll), (None, second)], [(2, -1), (None, -3)], [(None, -1)]
+    mdp = case.note("MDP", deterministic(1, *moves))
+    totals = [max(first, x + second), max(second, first - x - toll), -3, -1]
+    for model in (mdp, mdp.as_float()):
+        try:
+            equal("V*", solve(model).values, "the best total of an episode that ends", totals)
+        except InputError:
+            require(not toll and totals[1] < 0, "the model was refused, though no loop passes the best exit")
+        else:
+            require(toll or totals[1] >= 0, "the model was solved, though looping keeps passing the best exit")
+
+
+@undiscounted.computed
+def value_iteration_does_not_wait_for_ever(case: Case) -> None:
+    mdp = deterministic(1, [(0, 0), (None, 1)])  # waiting is greedy in Q* too
+    for tol in (0, HALF):
+        equal("the total of its policy", evaluate(mdp, planners.value_iteration(mdp, tol=tol).policy).values, "V*", 1)
+    stuck = planners.value_iteration(mdp, initial=table(5))
+    require(not stuck.converged and stuck.policy[0] == 0, "from above V* it stays put, and must say so")
