@@ -17,6 +17,6 @@ def clipped(estimate, reward, discount, next_values, next_action, alpha):
 
 
 def mellowmax(mdp, q):
-    """A soft optimality operator (Asadi and Littman, 2017), at ω = 1."""
+    """A soft optimality operator: the log of the mean of exp Q, in place of the maximum."""
     best = q.max(axis=1)
     return q_from_v(mdp, best + np.log(np.exp(q - best[:, None]).mean(axis=1)))

@@ -214,7 +214,7 @@ bonus = Claim(
     "exploration-bonus-bias",
     TOPIC,
     "A fixed bonus b, added to the rewards, moves Q* by at most ‖b‖/(1−γ). A bounded bonus that tends to 0, such as "
-    "β/√n, leaves Q-learning's limit at Q*. One for the size of the TD error does so only where there is no noise.",
+    "β/√n, leaves Q-learning's limit at Q*.",
     {"vanishing": "The bonus tends to 0 (for the limit only)."},
     "The two operators differ by at most ‖b‖, so the residual bound applies. In the certificate the bonus is part of "
     "the sampled error, and its running average W vanishes if the bonus does.",
@@ -246,6 +246,13 @@ bonus.fails_without(
     "On a self-loop the last visit is always one step ago, so the recency bonus stays 1, and Q tends to 2, not 0.",
     {"MDP": bandit(0, gamma=HALF), "b": table([rules.recency_bonus(1, 1)])},
 )
+
+
+@bonus.witness("vanishing", "A bonus for the size of the TD error does not vanish under noise: a bandit that pays ±1.")
+def noise_keeps_the_error_bonus(case: Case) -> str:
+    mean = sum(rules.error_bonus(HALF, rules.td_error(0, reward, 0, 0)) for reward in (1, -1)) / 2
+    require(mean > 0, "the bonus should not vanish")
+    return f"at Q = Q* = 0, with β = 1/2, the mean bonus is still {mean}"
 
 
 @bonus.in_runs("pathwise")

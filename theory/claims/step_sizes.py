@@ -22,11 +22,11 @@ TOPIC = "Step sizes"
 classification = Claim(
     "robbins-monro-classification",
     TOPIC,
-    "α = n⁻ᵖ meets Σα = ∞ and Σα² < ∞ exactly when ½ < p ≤ 1. More finely, n⁻ᵖ·(log n)⁻ᑫ has a finite sum exactly "
+    "α = n⁻ᵖ meets Σα = ∞ and Σα² < ∞ exactly when ½ < p ≤ 1. More finely, n⁻ᵖ/(log n)^q has a finite sum exactly "
     "when p > 1, or p = 1 and q > 1.",
     {"above-half": "p > ½.", "at-most-one": "p ≤ 1."},
     "The integral test. x⁻ᵖ has the antiderivative x¹⁻ᵖ/(1−p), or log x at p = 1, which is bounded only for p > 1. "
-    "Putting u = log x turns 1/(x·(log x)ᑫ) into u⁻ᑫ. A power of n outweighs any power of log n.",
+    "Putting u = log x turns 1/(x·(log x)^q) into 1/u^q. A power of n outweighs any power of log n.",
 )
 
 
