@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-from .mdp import MDP, Cell, Grid
+from .mdp import MDP, Cell, Grid, check_exact_size
 from .rules import Number
 
 MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
@@ -37,7 +37,9 @@ class Gridworld:
         starts = self._starts() or [cell for cell in cells if not self._ends(cell)] or cells
         side, back, stay = self.slips
         world, chances = self, [1 - 2 * side - back - stay, side, side, back, stay]
-        if not exact:  # fractions are most of the cost of a large map
+        if exact:
+            check_exact_size(len(cells) * len(MOVES) * sum(map(bool, chances)))
+        else:  # fractions are most of the cost of a large map
             world = replace(self, step=float(self.step), rewards={cell: float(r) for cell, r in self.rewards.items()})
             chances = [float(chance) for chance in chances]
         return MDP.from_outcomes(

@@ -24,6 +24,7 @@ from .rules import Number
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward", "terminated")
 MAX_PAIRS = 50_000_000
+MAX_EXACT_OUTCOMES = 300_000
 ROUNDING = float(np.finfo(float).eps)
 Cell = tuple[int, int]
 
@@ -232,6 +233,7 @@ class MDP:
         """The same MDP in fractions, reading each float as the simple fraction that it stands for."""
         if self.exact:
             return self
+        check_exact_size(len(self.reward))
         probability, reward, start = map(fractions, (self.probability, self.reward, self.start))
         probability /= self.sum_by_pair(probability).ravel()[self.pair]
         return replace(
@@ -253,6 +255,11 @@ def fractions(numbers: np.ndarray) -> np.ndarray:
     """A float array as `Fraction`s. Models repeat a few numbers, so each is converted once."""
     distinct, where = np.unique(numbers, return_inverse=True)
     return np.array([to_fraction(number) for number in distinct.tolist()], object)[where]
+
+
+def check_exact_size(outcomes: int) -> None:
+    if outcomes > MAX_EXACT_OUTCOMES:
+        raise InputError(f"the model has more than {MAX_EXACT_OUTCOMES:,} outcomes, the limit for working in fractions")
 
 
 def check_size(states: int, actions: int) -> None:

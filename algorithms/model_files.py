@@ -14,7 +14,7 @@ import numpy as np
 from .building import from_columns
 from .errors import InputError
 from .grid_maps import parse_grid
-from .mdp import COLUMNS, MDP
+from .mdp import COLUMNS, MDP, check_exact_size
 from .numbers import first_gamma, parse_number, to_fraction
 from .rules import Number
 from .tables import FLAGS, Table, key, parse_table, read_text
@@ -57,6 +57,8 @@ def _naming(path: Path) -> Iterator[None]:
 def _table_columns(table: Table, exact: bool) -> list[Any]:
     if not table.rows:
         raise InputError(f"{table.name} has a header but no outcomes")
+    if exact:
+        check_exact_size(len(table.rows))
     states, actions = (table.column(name, filled=True) for name in COLUMNS[:2])
     ends, successors = table.flags("terminated"), table.column("next_state")
     for row in (row for row, successor in enumerate(successors) if not successor):
@@ -97,6 +99,8 @@ def from_json(document: Any, gamma: Number = None, exact: bool = False, default_
     order = {name: fields.get(name, []) for name in ("states", "actions")}
     if not all(isinstance(names, list) for names in order.values()):
         raise InputError('"states" and "actions" must be lists of names')
+    if exact:
+        check_exact_size(len(fields["outcomes"]))
     rows = [_json_row(row, f"outcome {number}") for number, row in enumerate(fields["outcomes"], 1)]
     gamma = first_gamma(gamma, fields.get("gamma"), default_gamma)
     return _build(list(zip(*rows, strict=True)), gamma, exact, fields.get("start"), **order)

@@ -11,7 +11,7 @@ import numpy as np
 from .building import assemble
 from .errors import InputError
 from .gridworld import Gridworld
-from .mdp import MDP, check_size
+from .mdp import MAX_EXACT_OUTCOMES, MDP, check_size
 
 HALF = Fraction(1, 2)
 MAX_OUTCOMES = 50_000_000
@@ -124,7 +124,7 @@ def random_mdp(states: int = 10, actions: int = 4, successors: int = 3, seed: in
 def with_irrelevant_variable(mdp: MDP, levels: int = 2) -> MDP:
     """Each state s becomes `s|z`, numbered s·levels + z, where z is drawn afresh at each step and affects nothing."""
     _within("levels", levels, 1, MAX_OUTCOMES)
-    _within("the number of outcomes", len(mdp.reward) * levels**2, 1, MAX_OUTCOMES // (50 if mdp.exact else 1))
+    _within("the number of outcomes", len(mdp.reward) * levels**2, 1, MAX_EXACT_OUTCOMES if mdp.exact else MAX_OUTCOMES)
     check_size(mdp.n_states * levels, mdp.n_actions)
     outcome, z, next_z = (axis.ravel() for axis in np.indices((len(mdp.reward), levels, levels), np.int32))
     pair = (mdp.source[outcome] * levels + z) * mdp.n_actions + mdp.pair[outcome] % mdp.n_actions

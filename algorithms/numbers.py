@@ -8,6 +8,7 @@ from typing import Any
 from .errors import InputError
 
 LONGEST = 400  # characters; with the three-digit exponent, this keeps every number cheap to hold exactly
+MAX_DIGITS = 4000
 _DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
 _NUMBER = re.compile(rf"([+-]?)\s*(?:(\d+)\s+(?=\d+\s*/))?({_DECIMAL})(?:\s*/\s*({_DECIMAL}))?\s*(%?)", re.ASCII)
 _TYPOGRAPHY = str.maketrans(
@@ -68,3 +69,10 @@ def first_gamma(*choices: Any) -> Any:
 def to_json(value: Any) -> str | float:
     """Exact values are strings such as "14/17"; others are JSON numbers."""
     return str(value) if isinstance(value, Fraction) else float(value) + 0.0  # adding 0.0 turns −0.0 into 0.0
+
+
+def short_enough(value: Any) -> Any:
+    """The value, unless it is a fraction that further steps would take too long on."""
+    if isinstance(value, Fraction) and max(abs(value.numerator), value.denominator).bit_length() > MAX_DIGITS * 3.32:
+        raise InputError(f"the fractions grow past the limit of {MAX_DIGITS:,} digits; take fewer steps")
+    return value

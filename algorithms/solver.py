@@ -11,7 +11,7 @@ from .bellman import Table, greedy_policy, optimality_v, policy_v
 from .errors import InputError
 from .linear import DENSE
 from .mdp import MDP
-from .numbers import unit_interval
+from .numbers import short_enough, unit_interval
 from .planners import LOOKAHEAD, evaluate, policy_iteration
 from .rules import Number
 from .solution import Solution, rounding_error
@@ -88,5 +88,7 @@ def solve_horizon(mdp: MDP, horizon: int, policy: Table = None) -> Solution:
     bound = values[0]
     for _ in range(horizon):
         following, values = values, optimality_v(mdp, values) if policy is None else policy_v(mdp, policy, values)
+        for value in values if mdp.exact else ():
+            short_enough(value)
         bound = mdp.gamma * bound + rounding_error(mdp, following) * (1 if policy is None else mdp.n_actions)
     return Solution(mdp, values, bound, horizon, following=following)

@@ -10,7 +10,7 @@ import typer
 
 from ..algorithms.errors import InputError
 from ..algorithms.text import aligned, printable
-from .common import Json, print_json
+from .common import Json, print_json, progress
 
 if TYPE_CHECKING:
     from ..algorithms.solution import Solution
@@ -42,7 +42,8 @@ def solve(
     from ..algorithms import loading, policy_files, solver
 
     sys.set_int_max_str_digits(0)  # exact answers can be long; the numbers read from files cannot
-    mdp = loading.load_model(model, gamma, exact)
+    with progress("Reading the model"):
+        mdp = loading.load_model(model, gamma, exact)
     weights = None if policy is None else policy_files.load_policy(mdp, policy)
 
     def plan(weights: Any) -> "Solution":
@@ -51,7 +52,8 @@ def solve(
         with warnings.catch_warnings(action="ignore"):
             return solver.solve(mdp, tol) if weights is None else solver.evaluate(mdp, weights)
 
-    solution = plan(weights)
+    with progress("Solving"):
+        solution = plan(weights)
     if not solution.error_bound <= tol:
         print(f"bellcheck: floating point cannot certify these values to {tol:g}; --exact can", file=sys.stderr)
     if not json:

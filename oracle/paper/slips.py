@@ -30,10 +30,10 @@ class Mistake:
     step: int | None = None
 
     def table(self, places: int | None = None) -> dict[Entry, Number] | None:
-        """None if the slip cannot be made on this problem, as when it reads an entry that is not there."""
+        """None if the slip cannot be made on this problem, as when it reads what only a program's run would have."""
         try:
             return self.run(places=places).result()
-        except (LookupError, ArithmeticError, InputError):
+        except (LookupError, AttributeError, ArithmeticError, InputError):
             return None
 
 

@@ -11,11 +11,12 @@ from ...algorithms import bellman, planners
 from ...algorithms.errors import InputError
 from ...algorithms.linear import fixed_point
 from ...algorithms.mdp import MDP, Outcome
+from ...algorithms.numbers import short_enough
 from ...algorithms.rules import Number
 from ..faults.planning import Backup
 from .document import Block, Heading, Items, Math, Rows, number, operand
 from .sheets import NO_ACTION, Entry, by_entry, read_sheet
-from .worked import Worked, rounded, short_enough
+from .worked import Worked, rounded
 
 MAX_TERMS = 200_000
 _BACKUP = "Σ p·(r + γ·V(s′))"

@@ -11,7 +11,7 @@ from ...algorithms.errors import InputError
 from ...algorithms.model_files import ALIASES
 from ...algorithms.numbers import parse_number
 from ...algorithms.tables import parse_table, read_text
-from .sheets import BLANKS, MAX_BYTES, NO_ACTION, twin_named
+from .sheets import BLANKS, MAX_BYTES, NO_ACTION, Entry, twin_named
 
 OPTIONAL = ("action", "next_action", "terminated", "truncated", "episode", "table")
 END = "end"
@@ -28,7 +28,9 @@ class Transition:
     twin: int | None = None
     where: str = ""
     first: bool = False
-    settings: dict[str, Any] = field(default_factory=dict)  # the catalogue's slips look here for a temperature
+    # The catalogue's slips read these two as they would a recorded step's.
+    settings: dict[str, Any] = field(default_factory=dict)
+    changes: tuple[Entry, ...] = ()
 
 
 Episode = list[Transition]

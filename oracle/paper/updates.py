@@ -8,6 +8,7 @@ from typing import Any
 
 from ...algorithms import rules
 from ...algorithms.errors import InputError
+from ...algorithms.numbers import short_enough
 from ...algorithms.rules import Number
 from ...algorithms.schedules import Schedule
 from ..learners.reading import WHOLE_EPISODE, Reading, View, best, crossed, expected, taken
@@ -15,7 +16,7 @@ from .document import Block, Heading, Items, Math, Rows, number, operand
 from .problem import METHODS, Problem
 from .sheets import Entry, entry_name
 from .transitions import Episode, Transition
-from .worked import Worked, rounded, short_enough
+from .worked import Worked, rounded
 
 # A slip lists every value that it might use, rows first and tables last. These pick one at each step, by position.
 CHOICES = (-1, "next action", "own table", 0, 1, 2)
@@ -102,7 +103,7 @@ class Run:
             return
         alpha = self._rate(self.problem.alpha, "α", self.visits[entry])
         alpha = 1 if step.terminated and reading.at_terminal == "overwritten" else alpha
-        gamma = reading.discount(self.problem.gamma, step)  # pyright: ignore[reportArgumentType]
+        gamma = reading.discount(self.problem.gamma, replace(step, changes=(entry,)))  # pyright: ignore[reportArgumentType]
         rewards, estimate = [later.reward for later in window], self.table[entry]
         reward, discount = rules.n_step_return(rewards, gamma, 0), gamma ** len(rewards)
         if reading.window:

@@ -5,13 +5,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from ...algorithms.errors import InputError
 from ...algorithms.numbers import to_json
 from ...algorithms.rules import Number
 from .document import Block, Heading, Rows, with_decimal
 from .sheets import NO_ACTION, Entry
-
-MAX_DIGITS = 4000
 
 
 @dataclass(frozen=True)
@@ -75,9 +72,3 @@ def rounded(value: Number, places: int | None) -> Number:
         return value
     unit = Fraction(10) ** -places
     return math.floor(abs(value) / unit + Fraction(1, 2)) * (unit if value > 0 else -unit)
-
-
-def short_enough(value: Number) -> Number:
-    if isinstance(value, Fraction) and max(abs(value.numerator), value.denominator).bit_length() > MAX_DIGITS * 3.32:
-        raise InputError(f"the fractions grow past the limit of {MAX_DIGITS:,} digits; take fewer steps")
-    return value

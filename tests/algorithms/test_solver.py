@@ -226,6 +226,10 @@ def test_work_past_the_limits_is_refused(monkeypatch):
         solve(load_model("corridor:3000", exact=True))
     with pytest.raises(InputError, match="horizon must be from 1"):
         solve_horizon(random_mdp(), 10**9)
+    with pytest.raises(InputError, match="limit for working in fractions"):
+        random_mdp(30_000).as_exact()
+    with pytest.raises(InputError, match="4,000 digits"):
+        solve_horizon(MDP.from_outcomes([(0, 0, 0, 1, 1)], F(1, 10**100)), 100)
     monkeypatch.setattr(linear, "EXACT_WORK", 10)
     with pytest.raises(InputError, match="too long"):
         solve(random_mdp().as_exact())
