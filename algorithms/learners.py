@@ -40,7 +40,7 @@ class Algorithm:
         return names - {"q0"} if self.method == "linear" else names
 
 
-METHOD_OPTIONS = {
+METHOD_OPTIONS = {  # in the order in which loop/layout.py numbers the methods
     "one-step": ("alpha", "groups", "rule"),
     "traces": ("alpha", "groups", "lam", "trace"),
     "watkins": ("alpha", "groups", "lam", "trace"),

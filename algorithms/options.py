@@ -139,8 +139,8 @@ def configure(mdp: MDP, algorithm: Any = "q-learning", **options: Any) -> Learne
     mdp, algorithm = mdp.as_float(), find_algorithm(algorithm)
     given = {name: value for name, value in options.items() if value is not None}
     _refuse_idle_options(algorithm, given)
-    if not mdp.reachable.any() or mdp.start[mdp.terminal].any():
-        raise InputError("an episode may start in a terminal state, where there is nothing to learn")
+    if not mdp.reachable.any():
+        raise InputError("every episode starts in a terminal state, where there is nothing to learn")
     settled: dict[str, Any] = {name: _choice(name, given.get(name, values[0])) for name, values in CHOICES.items()}
     settled |= {name: whole(name, given.get(name, usual), *ends) for name, (usual, *ends) in COUNTS.items()}
     settled |= _behaviour(mdp, algorithm, given) | _generalisation(mdp, algorithm, given)

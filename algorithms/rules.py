@@ -134,7 +134,7 @@ def double_q(
 
 def epsilon_greedy_probability(greedy: bool, ties: int, actions: int, epsilon: Number) -> Number:
     """ε/|A|, and for each of the `ties` greedy actions an equal share of 1−ε."""
-    return epsilon / actions + greedy * (1 - epsilon) / ties
+    return epsilon / actions + ((1 - epsilon) / ties if greedy else 0)
 
 
 def epsilon_greedy_probabilities(values: Row, epsilon: Number, random_ties: bool = True) -> list[Number]:

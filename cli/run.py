@@ -8,6 +8,7 @@ import typer
 
 from ..algorithms.errors import InputError
 from ..algorithms.learners import ALGORITHMS, Algorithm, find_algorithm
+from ..algorithms.text import printable
 from .common import Json, Seed, print_json, progress
 
 if TYPE_CHECKING:
@@ -142,8 +143,7 @@ def _print(title: str, result: dict[str, Any]) -> None:
     else:
         length = f"{result['episodes']:,} episodes" if result["episodes"] else f"{result['steps']:,} steps"
         extent, columns = f"{result['seeds']:,} × {length}", {"median": "median", "low": "5%", "high": "95%"}
-    model = result["model"] if result["model"].isprintable() else repr(result["model"])
-    print(f"{title} on {model}, γ = {result['gamma']:g}: {extent}")
+    print(printable(f"{title} on {result['model']}, γ = {result['gamma']:g}: {extent}"))
     for name, value in result["settings"].items():
         print(f"  {name}: {value}")
     print(f"\n{'':30}" + "".join(f"{heading:>13}" for heading in columns.values()) if len(columns) > 1 else "")

@@ -84,7 +84,8 @@ class Lanes:
 
     def log(self, lane: int, length: int) -> np.recarray:
         """A copy of a lane's steps in the last call, with the model's numbers for actions."""
-        steps, actions = self.output.log[lane, :length].copy(), self.job.rows.actions
+        steps = self.output.log[lane, :length].view(np.uint8).copy().view(kind.STEP)  # field by field is far slower
+        actions = self.job.rows.actions
         if not self.job.rows.in_order:
             steps["action"] = actions[steps["state"], steps["action"]]
             chosen = steps["next_action"]

@@ -134,7 +134,7 @@ def _records(dtype: np.dtype, *columns: np.ndarray) -> np.ndarray:
 def _world(learner: Learner, rows: Rows) -> World:
     mdp, states = learner.mdp, np.arange(learner.mdp.n_states)
     first, count = (rows.packed(column.reshape(mdp.shape)) for column in (mdp.offsets[:-1], np.diff(mdp.offsets)))
-    starts, end = np.flatnonzero(mdp.start), len(mdp.reward)
+    starts, end = np.flatnonzero(mdp.start * ~mdp.terminal), len(mdp.reward)  # an empty episode takes no step
     columns = (mdp.reward, 0 * starts), (mdp.next_state, starts), (mdp.terminated, starts < 0)
     weights = np.append(mdp.probability, mdp.start[starts])
     slots = alias_slots(np.append(first, end), np.append(count, len(starts)), weights)

@@ -40,7 +40,9 @@ def test_epsilon_greedy():
     assert rules.epsilon_greedy_probabilities(ROW, epsilon) == [F(1, 10), F(8, 10), F(1, 10)]
     assert rules.epsilon_greedy_probabilities(tied, epsilon) == [F(9, 20), F(1, 10), F(9, 20)]
     assert rules.epsilon_greedy_probabilities(tied, epsilon, random_ties=False) == [F(8, 10), F(1, 10), F(1, 10)]
-    assert rules.epsilon_greedy_value(ROW, epsilon) == F(23, 2)
+    assert rules.epsilon_greedy_value(ROW, F(1, 5)) == F(38, 3)
+    x = sympy.Symbol("x")
+    assert rules.epsilon_greedy_probabilities([0, 1], x) == [x / 2, 1 - x / 2]
 
 
 def test_softmax_does_not_overflow():
@@ -50,7 +52,7 @@ def test_softmax_does_not_overflow():
 
 def test_returns():
     assert rules.n_step_return([], GAMMA, 7) == 7
-    assert rules.n_step_return([3, 5, 25], GAMMA, 125) == 3 + 4 + 16 + 64
+    assert rules.n_step_return([3, 5, 25], GAMMA, 250) == 3 + 4 + 16 + 128
 
 
 def test_traces():
@@ -63,10 +65,10 @@ def test_traces():
 
 
 def test_bonuses_and_optimism():
-    assert rules.count_bonus(6, 9) == 2
+    assert rules.count_bonus(5, 16) == 1.25
     assert rules.recency_bonus(6, 9) == 18
     assert rules.error_bonus(6, -9) == rules.error_bonus(6, 9) == 54
-    assert rules.optimistic_value(F(3), GAMMA) == 15
+    assert rules.optimistic_value(F(1, 2), GAMMA) == F(5, 2)
     assert rules.optimistic_value(F(-3), GAMMA) == 0  # an episode that ends at once earns more than −15
 
 

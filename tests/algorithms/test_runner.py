@@ -145,6 +145,11 @@ def test_a_policy_can_be_evaluated_where_the_optimum_is_unbounded():
         learn(mdp, steps=10)
 
 
+def test_a_start_in_a_terminal_state_is_passed_over():
+    mdp = MDP.from_outcomes([("s", "a", "end", 1, 1)], 1, start={"s": 0.5, "end": 0.5})
+    assert learn(mdp, steps=50).reward == 50
+
+
 def test_default_step_sizes():
     assert learn(LOOP, steps=90, q0=1).error[0, 0] == pytest.approx(1 / 10)  # exactly 1/(1+(1−γ)n)
     assert default_alpha(1.0)(n=10) == pytest.approx(0.5**0.7)
