@@ -51,6 +51,7 @@ class Batch:
         with ThreadPoolExecutor(jobs) as threads, self.workers:
             try:
                 pending = [threads.submit(self.mark_student, student) for student in students]
+                progress(0, len(students))
                 for done, future in enumerate(as_completed(pending), 1):
                     future.result()
                     progress(done, len(students))

@@ -116,7 +116,9 @@ class Child:
         self.scratch = Path(self.temporary.name).resolve()
         # On Windows a virtual environment's python.exe only launches this one, which would escape being watched.
         python = getattr(sys, "_base_executable", sys.executable) if sys.platform == "win32" else sys.executable
-        self.process = subprocess.Popen(
+        self.courier = ThreadPoolExecutor(1)
+        self.process = self.courier.submit(  # the child dies with the thread that starts it
+            subprocess.Popen,
             [python, "-S", "-P", "-X", "utf8", str(Path(__file__).with_name("child.py"))],  # -I ignores PYTHONHASHSEED
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -124,8 +126,7 @@ class Child:
             cwd=self.scratch,
             env=view.environment(self.scratch),
             start_new_session=True,
-        )
-        self.courier = ThreadPoolExecutor(1)
+        ).result()
         try:
             self.greeting = self.post(channel.encode(self.prepare(box)))
         except BaseException:

@@ -1,7 +1,9 @@
 """What the child does to itself, for good, before any thread starts. Landlock and seccomp bind only later threads."""
 
+import ctypes
 import errno
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,6 +32,7 @@ IGNORED = "chmod fchmod fchmodat utime utimes utimensat flock listxattr llistxat
 # These raise PermissionError. Everything else is "not implemented", which makes the C library try an older call.
 REFUSED = "socket socketpair fork vfork execve execveat truncate"
 CLONE_THREAD = 0x10000
+PR_SET_PDEATHSIG = 1  # ends even a child that is stuck in compiled code, when the thread that started it ends
 
 
 def confine(
@@ -43,6 +46,8 @@ def confine(
     landlock = limit_files(scratch, readable, hidden) if sys.platform == "linux" else 0
     if user:
         become(*user)
+    if sys.platform == "linux":  # after the change of user, which would undo it
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, *map(ctypes.c_ulong, (signal.SIGKILL, 0, 0, 0)))
     filtered = False
     if calls:
         with suppress(OSError):
@@ -62,7 +67,7 @@ def limit_resources(memory: int, disk: int, user: list[int] | None) -> None:
     import resource
 
     limits = {resource.RLIMIT_DATA: memory, resource.RLIMIT_FSIZE: disk, resource.RLIMIT_CORE: 0}
-    limits[resource.RLIMIT_NOFILE] = 256
+    limits |= {resource.RLIMIT_NOFILE: 256, resource.RLIMIT_CPU: 3600}  # the hour is for a child that is orphaned
     if user or sys.platform == "darwin":  # the count is of all the user's processes, and on Linux of threads too
         limits[resource.RLIMIT_NPROC] = 64
     for kind, limit in limits.items():

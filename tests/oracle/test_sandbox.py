@@ -6,6 +6,8 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -186,6 +188,7 @@ def test_a_child_that_passes_a_limit_is_replaced(home, code, kind):
         assert run(box, "value = 1") == {"value": 1}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it ends only when it next runs Python code")
 def test_a_hung_child_ends_with_its_parent(home):
     script = f"""
 import os, threading
@@ -194,7 +197,7 @@ from bellcheck.oracle.sandbox import Sandbox
 box = Sandbox({str(home / "hw.py")!r}, inside=Path({str(home / "inside")!r}))
 print(box.ask({{"code": "import os; value = os.getpid()"}})["value"], flush=True)
 threading.Timer(0.2, os._exit, [0]).start()
-box.ask({{"code": "for _ in range(10**9): pass"}})
+box.ask({{"code": "sum(range(10**9))"}})
 """
     pid = int(subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(home)}))
     try:
@@ -218,6 +221,30 @@ def test_an_older_system_still_works_and_says_what_is_open(home, tmp_path, monke
     with sandbox(home, strict=True) as box, pytest.raises(InputError, match="can't confine"):
         run(box, f"open({str(tmp_path / 'ran')!r}, 'w')")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_child_outlives_the_thread_that_asked_for_it(home):
+    box = sandbox(home)
+    with ThreadPoolExecutor(1) as thread:
+        pid = thread.submit(run, box, "import os; value = os.getpid()").result()
+    assert run(box, "import os; value = os.getpid()") == pid
+    box.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="only root can become another user")
+def test_root_can_run_the_child_as_another_user(home):
+    with tempfile.TemporaryDirectory() as inside:  # pytest's own folders are closed to other users
+        os.chmod(write(Path(inside), {"server.py": HANDLER}), 0o755)
+        with Sandbox(home / "hw.py", inside=Path(inside), user="nobody") as box:
+            assert run(box, "import os; open('hw.py', 'w'); value = os.getuid()")["value"] > 0
+
+
+def test_the_starter_does_not_hand_out_what_is_hidden(tmp_path):
+    write(tmp_path, {"ann/hw.py": "open('hw.toml'), open('map.txt')", "course/hw.toml": "", "course/map.txt": ""})
+    hidden = [tmp_path / "course/hw.toml", tmp_path / "ann"]
+    copy = Copy(tmp_path / "ann/hw.py", tmp_path / "scratch", None, tmp_path / "course", hidden)
+    copy.fill(tmp_path / "ann/hw.py", None)
+    assert sorted(os.listdir(copy.folder)) == ["hw.py", "map.txt"]
 
 
 def test_a_missing_file_is_named(tmp_path):
