@@ -12,7 +12,12 @@ Pick = Callable[[Sequence[Any]], Any]
 
 # Simplest first, which is the way Hypothesis shrinks. Binary fractions add up exactly, also in float32.
 SPLITS = ((1.0,), (0.5, 0.5), (0.25, 0.75), (0.75, 0.25), (0.125, 0.625, 0.25), (0.5, 0.125, 0.375))
-REWARDS = {"mixed": (0, 1, -1, 2, -2, 3, -3, 5, -4, 7), "costs": (-1, -2, -3, -5), "gains": (1, 0, 2, 3, 5, 7)}
+REWARDS = {
+    "mixed": (0, 1, -1, 2, -2, 3, -3, 5, -4, 7),
+    "costs": (-1, -2, -3, -5),
+    "gains": (1, 0, 2, 3, 5, 7),
+    "flat": (1,),
+}
 VALUES = (0, 1, -1, 2, 4, -4, 6, -9, 12)
 TOLERANCE = 1e-4  # float32 can reach it on values of this size
 SWEEPS = 40  # 0.7⁴⁰ is far below the tolerance
@@ -43,6 +48,7 @@ ROUND = [
     Family("continuing", "costs"),
     Family("episodic", "gains"),
     Family("continuing"),
+    Family("continuing", "flat"),
     Family("episodic", "costs"),
 ]
 PLAIN = {"moves": "one:n", "reward": "s", "policy": "actions"}  # what every form can express
@@ -87,7 +93,7 @@ def build(pick: Pick, family: Family, form: Message, gamma: float, acting: int, 
         return [[p, n, reward(s, a, n), n == end] for p, n in listed]
 
     def weights() -> list[float]:
-        mixed = form["policy"] in ("weights", "weight-dict")
+        mixed = form["policy"] in ("weights", "weight-dict", "action-first")
         split, first = (
             pick([split for split in SPLITS if len(split) <= (actions if mixed else 1)]),
             pick(range(actions)),

@@ -126,11 +126,11 @@ def of_some_policy(result: Result) -> bool:
     )
 
 
-def offset(result: Result) -> bool:
-    """Whether one more backup moves every value by the same amount."""
+def offset(result: Result) -> float | None:
+    """The amount by which one more backup moves every value, if that is the same for all."""
     problem, values = result.problem, result.problem.state_values(RIGHT, result.basis)
-    moved = [problem.due(RIGHT, values, s, False)[0] - values[s] for s in problem.scored]
-    return max(moved) - min(moved) <= 2 * result.allowed
+    moved = [problem.due(PAST_THE_END.of(RIGHT), values, s, False)[0] - value for s, value in enumerate(values)]
+    return round(moved[0], 3) if max(moved) - min(moved) <= 2 * result.allowed else None
 
 
 def stopped_short(wrong: list[Result], right: Backup, improves: bool) -> Cause | None:
@@ -141,10 +141,10 @@ def stopped_short(wrong: list[Result], right: Backup, improves: bool) -> Cause |
     def on_the_way(result: Result) -> bool:
         return bool(result.sweeps_made(right, 60))
 
-    endless = [result for result in wrong if not result.problem.terminal and len(result.problem.scored) > 1]
-    if len(endless) == len(wrong) > 1 and all(map(offset, endless)) and not all(r.sweeps_made(right, 1) for r in wrong):
+    offsets = set(map(offset, wrong))  # a wrong constant in the backup would give the same one in every MDP
+    if None not in offsets and len(offsets) > 3:
         message = "its values are all off by one constant: it stops once they change alike, not once they change little"
-        return Cause("stops-early", message, "change", offset, "stopping")
+        return Cause("stops-early", message, "change", lambda result: offset(result) is not None, "stopping")
     if all(map(on_the_way, wrong[:6])):
         message = "its sweeps are right, but it stops while the values are still changing by more than its tolerance"
         return Cause("stops-early", message, "change", on_the_way, "stopping")
@@ -208,7 +208,7 @@ def endless(results: list[Result], reading: Reading, improves: bool) -> Cause | 
     def explains(result: Result) -> bool:
         return bool(result.reply["endless"]) and not (improves and reading.task == "optimise" and result.has_ties)
 
-    message = "five times as many as exact sweeps need to settle a float"
+    message = "over five times as many as it takes to settle"
     return Cause("never-stops", message, "change", explains, "stopping") if any(map(explains, results)) else None
 
 

@@ -16,6 +16,7 @@ from .verdicts import Verdicts
 
 MODELS = 3  # of the file's own that are looked at
 ROUNDS = 3
+ARITHMETIC = ("ZeroDivisionError", "OverflowError", "FloatingPointError")
 
 
 class Judge:
@@ -54,6 +55,15 @@ class Judge:
 
     def on_probes(self, found: Search, probe: Probe) -> Subject:
         probe, results, failures = self.try_out(probe)
+        subject = self.from_results(found, probe, results, failures)
+        # Other errors may only mean that a probe is not of the shape that the code was written for.
+        crashes = [f for f in failures if f["error"] in ARITHMETIC and f["places"] and not f["ours"]]
+        if not crashes or len(failures) > len(results) or subject.verdict == "unchecked":
+            return subject
+        crash = self.says.crashed(crashes[0], probe.problem(crashes[0]["case"]))
+        return replace(subject, findings=subject.findings + crash.findings) if subject.faults else crash
+
+    def from_results(self, found: Search, probe: Probe, results: list[Result], failures: list[Message]) -> Subject:
         right = probe.reading.right
         ended = [result for result in results if not result.reply["endless"]]
         cause = diagnose(ended, right, self.improves) or whole_numbers([r for r in results if r not in ended])
@@ -64,10 +74,9 @@ class Judge:
                 return self.on_its_own(replace(found, failures=failures + found.failures))
             return self.beyond_probes(probe, sound)
         if not cause.certain or cause.slips == (FIRST_OUTCOME,):
-            excuse = self.excuse(found, probe, cause)
-            if excuse:
+            cause = self.inferred(probe, cause) if found.sure else cause
+            if excuse := self.excuse(found, probe, cause):
                 return excuse
-            cause = self.inferred(probe, cause)
         witness = next((result for result in results if shows(result, cause, probe.reading)), None)
         if witness is None:
             return self.says.unchecked("unclear", "its results are wrong in a way that no one case shows")
@@ -79,7 +88,7 @@ class Judge:
         results, failures, doubted = list[Result](), list[Message](), False
         for reply, result in probe.try_on(cases.ROUND * ROUNDS):
             if result is None:
-                failures += [reply["failure"]] if reply["failure"] else []
+                failures += [reply["failure"] | {"case": reply["case"]}] if reply["failure"] else []
                 continue
             results.append(result)
             if not doubted and probe.sweeps in result.caps and standing(result, probe.reading.right) != "right":
@@ -101,9 +110,13 @@ class Judge:
         """Why a failure on the probes may not count: they may not be what the code was written for."""
         if cause.slips == (FIRST_OUTCOME,):
             return self.for_certain_moves(probe)
-        if found.sure and not found.traits["special"]:
-            return None
-        return self.on_its_own(found)
+        if not found.sure or found.traits["special"]:
+            return self.on_its_own(found)
+        own = None if cause.certain else self.on_its_own(found)
+        if own and own.verdict == "pass" and tied.UNREAD not in own.checks:
+            reason = "it is right on one environment but not on others of the same form, in no known way"
+            return self.says.unchecked("unclear", f"{reason}; it may have been written for that one alone")
+        return None
 
     def for_certain_moves(self, probe: Probe) -> Subject | None:
         """Reading one outcome is right for a model that has no more, so it matters which model was meant."""
@@ -138,7 +151,7 @@ class Judge:
             return replace(
                 cause, message=f"{cause.message}, though they do where actions are alike and no state recurs"
             )
-        return replace(cause, message=f"it computes {computed}, where {RIGHT_FORMULA} is due")
+        return replace(cause, message=f"it computes {computed}, where {RIGHT_FORMULA} is due", certain=True)
 
     def beyond_probes(self, probe: Probe, results: list[Result]) -> Subject:
         """It is right on the probes. What remains are the conditions under which it is."""

@@ -6,7 +6,6 @@ Gymnasium's form, or where a known wrong backup reproduces it.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-
 from itertools import product
 
 from ..faults.planning import PAST_THE_END
@@ -143,7 +142,7 @@ def ends_as_given(model: Message, result: Result) -> bool:
     """A home-made model may keep a prize in a terminal state's value, which is then rightly read behind the end."""
     problem = result.problem
     ended = {o[1] for row in problem.outcomes for listed in row for o in listed if o[3]}
-    fixed = not model["sure"] and not any(problem.offered[s] for s in ended)
+    fixed = not any(problem.offered[s] for s in ended)
     return (fixed or (bool(result.given) and is_absorbing(model))) and standing(
         result, PAST_THE_END.of(RIGHT)
     ) == "right"

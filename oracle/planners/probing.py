@@ -115,7 +115,8 @@ def interpretations(probe: Probe, tasks: Sequence[str]) -> Iterator[tuple[Probe,
         reply = replies[sweeps] if sweeps in replies else replies.setdefault(sweeps, probe.ask(shown))
         if reply["failure"] and not reply["endless"]:
             continue
-        passed = [shown["gamma"]] * ("gamma" in probe.roles)
+        asks = "env" in probe.roles and probe.traits["reads_gamma"] and not reply["gammas"]  # as in `mdp.discount()`
+        passed = [shown["gamma"]] * ("gamma" in probe.roles or asks)
         for gamma in gammas(reply, probe.traits, passed, shown["gamma"]):
             for reading in readings(task, reply["tables"], probe.problem(shown), probe.inputs(shown), probe.traits):
                 found = replace(fitted, reading=reading, gamma=None if gamma == shown["gamma"] else gamma)
@@ -224,6 +225,6 @@ def shows(result: Result, cause: Cause, reading: Reading) -> bool:
         return cause.fault == "never-stops" and cause.explains(result)
     return (
         standing(result, reading.right) != "right"
-        and (result.finite or not cause.certain or cause.fault == "not-finite")
+        and (result.finite or cause.fault in ("wrong-update", "not-finite"))
         and cause.explains(result)
     )

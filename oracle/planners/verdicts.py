@@ -8,8 +8,8 @@ from ..verdict import Check, Counterexample, Finding, Subject
 from . import SOLVERS, adapter_for, hint_of
 from .diagnosis import Cause
 from .reading import TASKS, Reading
-from .results import Result
-from .worked import blame, lay_out
+from .results import Problem, Result
+from .worked import blame, lay_out, model_alone
 
 SKIPPED = {
     "values": "it hands out only a policy",
@@ -34,11 +34,14 @@ class Verdicts:
         adapter = None if obstacle == "template" else adapter_for(self.algorithm)
         return Subject(self.name, self.algorithm, "unchecked", reason, obstacle=obstacle, adapter=adapter)
 
-    def crashed(self, failure: Message) -> Subject:
+    def crashed(self, failure: Message, problem: Problem | None = None) -> Subject:
         place = {key: failure["places"][-1][key] for key in ("file", "cell", "line")}
-        message = f"it raises {failure['error']}: {failure['message']}"
+        rewards = {o[2] for row in problem.outcomes for listed in row for o in listed if o[0]} if problem else set()
+        when = f"where every reward is {min(rewards):g}, " * (len(rewards) == 1) if rewards else ""
+        message = f"{when}it raises {failure['error']}: {failure['message']}"
         check = Check(ALGORITHMS[self.algorithm].checks[0], "fail", 1)
-        return Subject(self.name, self.algorithm, "fail", message, [Finding("crash", message, **place)], [check])
+        findings = [Finding("crash", message, **place)]
+        return Subject(self.name, self.algorithm, "fail", message, findings, [check], problem and model_alone(problem))
 
     def failed_on(self, result: Result, cause: Cause, reading: Reading, listing: list[Message], count: int) -> Subject:
         case = lay_out(result, cause, reading.right, own=not result.case)

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 from ...algorithms.numbers import to_fraction, to_json
 from ..faults.planning import Backup
 from ..inside.planners.names import role
-from ..learners.worked import number, operand
 from ..locate import Place, Statement, place_of
 from ..verdict import Counterexample
 from .diagnosis import Cause
 from .results import RIGHT, Problem, Result, entries, is_q
 
+HEADER = ["s", "a", "outcomes (p: r → s′)", "should be", "yours", ""]
 SHOWN = 6  # outcomes of one action, and actions of one state
 
 
@@ -21,17 +22,37 @@ def short(value: float) -> float:
     return round(value, 10) + 0.0
 
 
+def number(value: float) -> str:
+    """A fraction where one is exact and short, as 1/3 is, or else a decimal."""
+    fraction = Fraction(value if abs(value) < 100 else 0).limit_denominator(16)
+    simple = abs(fraction - value) < 1e-9 and abs(fraction.numerator) < 100 and fraction.denominator % 5
+    return (str(fraction) if simple else f"{value:.6g}").replace("-", "−")
+
+
+def operand(value: float) -> str:
+    return f"({number(value)})" if value < 0 else number(value)
+
+
+def model_alone(problem: Problem) -> Counterexample:
+    zeros = [0.0] * len(problem.outcomes)
+    rows = [working(problem, zeros, s, a)[:3] for s in problem.scored for a in problem.offered[s]]
+    data = {"mdp": problem.mdp(exact=True).to_json()}
+    return Counterexample(data, f"On this MDP, γ = {number(problem.gamma)}:", HEADER[:3], rows)
+
+
 def working(problem: Problem, values: list[float], state: int, action: int) -> list[str]:
     listed = [outcome for outcome in problem.outcomes[state][action] if outcome[0]]
-    ways = [f"{number(p, True)}: r={number(r)} → {problem.state_name(n)}{' (end)' * ends}" for p, n, r, ends in listed]
-    sums = [
-        f"{operand(p)}·({number(r)}{'' if ends else f' + {operand(problem.gamma)}·{operand(values[n])}'})"
-        for p, n, r, ends in listed
-    ]
+    ways, sums = [], []
+    for p, successor, reward, ends in listed[:SHOWN]:
+        ways.append(f"{number(p)}: {number(reward)} → {problem.state_name(successor)}{' (end)' * ends}")
+        target = (
+            operand(reward) if ends else f"({number(reward)} + {operand(problem.gamma)}·{operand(values[successor])})"
+        )
+        sums.append(target if p == 1 else f"{number(p)}·{target}")
     more = ["…"] * (len(listed) > SHOWN)
     total = number(short(RIGHT.action_value(listed, problem.gamma, values, state)))
-    names = [problem.state_name(state), problem.action_name(action)]
-    return [*names, ", ".join(ways[:SHOWN] + more), f"Q = {' + '.join(sums[:SHOWN] + more)} = {total}"]
+    steps = "" if len(listed) == 1 and listed[0][3] else f"{' + '.join(sums + more)} = "
+    return [problem.state_name(state), problem.action_name(action), ", ".join(ways + more), f"Q = {steps}{total}"]
 
 
 def worst(result: Result, cause: Cause, right: Backup) -> tuple[int, int | None]:
@@ -70,8 +91,7 @@ def lay_out(result: Result, cause: Cause, right: Backup, own: bool) -> Counterex
     data |= {"mdp": problem.mdp(exact=True).to_json()}
     data |= {"values": result.given} if result.given else {}
     data |= {"policy": [[to_json(to_fraction(w)) for w in row] for row in problem.weights]} if problem.policy else {}
-    header = ["s", "a", "outcomes (p: r → s′)", "should be", "yours", ""]
-    return Counterexample(data, title(result, values, own, from_truth), header, rows[-4 * SHOWN :])
+    return Counterexample(data, title(result, values, own, from_truth), HEADER, rows[-4 * SHOWN :])
 
 
 def compared(due: float, got: float | None, allowed: float) -> list[str]:
@@ -165,6 +185,7 @@ CUES: dict[str, list[Callable[[Statement], bool]]] = {
 def blame(listing: list[Statement], cause: Cause) -> Place:
     """Of several lines that look right, a fault of the policy takes the one nearest to where actions are picked."""
     ran = [s for s in listing if not s["text"].startswith(("def ", "class ", "print", "assert"))]
+    ran = [s for s in ran if cause.cue == "fill" or "before" not in s]  # arrays are filled before the planner starts
     ran.sort(key=lambda s: (s["file"] is not None, s["cell"] or 0, s["line"]))
     signs = [*CUES[cause.cue], *CUES["backup"]]
     if cause.fault == "missing-discount":

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Iterator
 from itertools import islice, product
 from numbers import Real
+from types import ModuleType
 from typing import Any
 
 from ..rewrite import name_of
@@ -84,7 +85,9 @@ def held(piece: Piece, namespace: dict[str, Any]) -> dict[str, list[str | None]]
     found: dict[str, list[str | None]] = {}
     for name in sorted(code.globals):
         value = namespace.get(name)
-        if role(name) in ("env", "model", *SIZES) and not (inspect.isfunction(value) or isinstance(value, type)):
+        if role(name) in ("env", "model", *SIZES) and not (
+            inspect.isroutine(value) or isinstance(value, type | ModuleType)
+        ):
             found[f"global:{name}"] = [role(name)]
     given = set(map(role, piece.parameters))
     own = {p.attr for p in code if isinstance(p, ast.Attribute) and name_of(p.value) == "self"} - code.called
@@ -160,8 +163,11 @@ def forms(code: Code, roles: dict[str, str], gym: bool) -> Iterator[dict[str, An
     listed = "states" in asked and not code.counts & {name for name in code.reads if role(name) == "states"}
     labels = ["text"] if BERKELEY in code.called else ["text", "numbers"] if listed and not gym else ["numbers"]
     picks = any(name_of(c.func) == "argmax" and "policy" in map(role, names_in(c)) for c in code.calls)
+    asks = any(role(name_of(call.func)) == "policy" and len(call.args) == 2 for call in code.calls)
     policies = (
-        ["weights", *["one-hot"] * picks, "actions", "weight-dict", "action-dict"] if "policy" in kinds else [None]
+        ["weights", *["one-hot"] * picks, "actions", "weight-dict", "action-dict", *["action-first"] * asks]
+        if "policy" in kinds
+        else [None]
     )
     tables = ["array", "dict"] if kinds & {"v", "q"} else ["array"]
     legal = (

@@ -200,6 +200,7 @@ class Call:
     def report(self, with_listing: bool) -> dict[str, Any]:
         watch, program, reads = self.watch, self.piece.program, self.piece.code.reads
         numbers = [(name, float(value)) for name, value in self.scope() if is_number(value) and name in reads]
+        before = [line | {"before": True} for line in listing(watch.before, program)] if watch.keeps_before else []
         rates = [value for name, value in numbers if name not in self.piece.code.stores] + self.piece.code.numbers
         return {
             "failure": self.failure and self.failure.to_json(),
@@ -214,7 +215,7 @@ class Call:
             ),
             "rates": sorted({rate for rate in rates if 0.1 <= rate < 1}, reverse=True)[:8],
             "declared": self.run.knobs.get("gamma", []),
-            "listing": listing(watch.executed, program) if with_listing else None,
+            "listing": listing(watch.executed, program) + before if with_listing else None,
         }
 
 
@@ -223,17 +224,16 @@ def traits(piece: Piece) -> dict[str, Any]:
     code, program = piece.code, piece.program
     compared = [part for part in code if isinstance(part, ast.Assign | ast.AugAssign | ast.Compare)]
     changes = " ".join(ast.unparse(p) for p in compared if {"change", "tolerance"} & set(map(role, names_in(p))))
-    everything = Code([s.node for s in program.main.statements], {})
-    used = [part for part in everything if isinstance(part, ast.BinOp)] + [
-        a for c in everything.calls for a in c.args if name_of(c.func) != "print"
-    ]
+    index = functions_by_name(program)
+    others = (Code([s.node], index) for s in program.main.statements)
+    users = [other for other in others if piece.node not in other.nodes and (other.iterates or other.samples)]
     return {
         "iterates": code.iterates,
         "solves": code.solves,
         "multiplies": code.multiplies,
         "special": code.has_special_cases,
         "reads_gamma": "gamma" in code.roles,
-        "gamma_idle": not any(role(name) == "gamma" for part in used for name in names_in(part)),
+        "gamma_idle": not any("gamma" in other.roles for other in users),
         "costs": any("cost" in name.lower() for name in piece.whole.reads | set(piece.parameters)) or "J" in code.reads,
         "squared": ("** 2" in changes or "square" in changes) and "sqrt" not in changes,
         "averaged": "mean" in changes or "average" in changes,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..listing import codes_of, definitions, has_blank, parsed, prose_around
+from ..listing import codes_of, definitions, has_blank, parsed, prose_around, root_name
 from ..program import Program
 from ..roles import role_of, words
 from ..run import Run
@@ -209,13 +209,16 @@ def unbound(piece: Piece) -> list[str]:
     return [name for name in free if name in piece.code.globals - known and role(name) not in supplied]
 
 
-def learns(program: Program) -> bool:
-    """Whether the file may hold a learner too: it has a step size, or something that samples and changes a table."""
+def learns(program: Program, found: list[Piece]) -> bool:
+    """Whether the file may hold a learner too: it has a step size, or it samples and changes a table outside planners."""
     if any(role_of(name) == "alpha" for name in re.findall(r"\w+", program.text)) or not program.main.statements:
         return True
-    index = functions_by_name(program)
-    codes = (Code([statement.node], index) for statement in program.main.statements)
-    return any(code.samples and {"v", "q", None} & set(map(role, code.stores & code.indexed)) for code in codes)
+    everything = Code([statement.node for statement in program.main.statements], {})
+    planning = {part for piece in found for part in piece.code}
+    written = (
+        p for p in everything if isinstance(p, ast.Subscript) and isinstance(p.ctx, ast.Store) and p not in planning
+    )
+    return everything.samples and any(role(root_name(part)) in ("v", "q", None) for part in written)
 
 
 def describe(piece: Piece, others: list[Piece]) -> dict[str, Any]:
@@ -250,6 +253,6 @@ def survey(program: Program) -> dict[str, Any]:
         found = list(pieces(program).values())
         program.memory["survey"] = {
             "pieces": [describe(piece, found) for piece in found],
-            "learns": not found or learns(program),
+            "learns": not found or learns(program, found),
         }
     return program.memory["survey"]

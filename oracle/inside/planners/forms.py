@@ -7,7 +7,7 @@ A form is plain data. Its letters are p (probability), s (state), a (action), n 
     nest     how a state and an action lead to those: "dict", "list", "flat" (keys are pairs) or "swapped"
     reward   the axes of a separate table of rewards
     labels   "numbers" or "text"
-    policy   "actions", "weights", "one-hot", "action-dict" or "weight-dict"
+    policy   "actions", "weights", "one-hot", "action-dict", "weight-dict" or "action-first", as in π(a, s)
     table    "array" or "dict"
     legal    whether `actions[s]` gives the actions of a state
 """
@@ -77,7 +77,7 @@ class Presented:
         match kind:
             case "env":
                 return Environment(self)
-            case "model":
+            case "model" | "next-state":
                 return self.callable_if(called, self.moves)
             case "reward":
                 return self.callable_if(called, self.rewards)
@@ -190,6 +190,8 @@ class Presented:
             return weights.argmax(axis=1)
         if form in ("actions", "action-dict"):
             return Lookup({s: self.actions[a] for s, a in zip(self.states, weights.argmax(axis=1), strict=True)})
+        if form == "action-first":
+            return self.keyed(weights.T, "as")
         return self.keyed(weights, "sa", form == "weight-dict")
 
 

@@ -123,7 +123,14 @@ def dynamics(source: Any) -> Iterator[Reading]:
         for fields in {2: ["pn"], 3: ["pnr", "pnd"], 4: ["pnrd"]}[width]:
             for order in permutations(fields):
                 if all(letter in fit for letter, fit in zip(order, fits, strict=True)):
-                    yield read(listed, "".join(order))
+                    reading = read(listed, "".join(order))
+                    yield replace(reading, sure=order == tuple("pnrd") and is_table(source))
+
+
+def is_table(source: Any) -> bool:
+    """Whether it is nested as Gymnasium's `P` is."""
+    row = items(source)[0][1]
+    return isinstance(row, Mapping | list) and all(isinstance(leaf, list) for _, leaf in items(row))
 
 
 def fields_of(at: int, listed: Pairs, rows: list[tuple[Any, ...]], acting: set[Any]) -> str:
@@ -146,7 +153,7 @@ def read(listed: Pairs, order: str) -> Reading:
         reward, done = float(field["r"]) if "r" in field else None, bool(field["d"]) if "d" in field else None
         return float(field["p"]), plain(field["n"]), reward, done
 
-    return Reading({pair: [outcome(row) for row in rows] for pair, rows in listed.items()}, sure=order == "pnrd")
+    return Reading({pair: [outcome(row) for row in rows] for pair, rows in listed.items()})
 
 
 def dense(source: Any) -> Iterator[Reading]:

@@ -7,7 +7,9 @@ from ..roles import ACTION, STATE, role_of, word, words
 
 VALUE = r"(?:v|vf|vs|values?|vals?|utilit\w+|valor(?:es)?|valeurs?|valori|werte?|ertek\w*|价值\w*|cost_to_go)"
 REWARD = r"(?:r|rew|rewards?|costs?|payoffs?|recompen[sc][ae]s?|belohnung\w*|jutalo?m\w*|ricompens[ae]|奖励\w*)"
-MOVES = r"(?:trans|transi[tcz]\w+|dynamics|succ|successors|outcomes|kernel|ue?bergang\w*|atmenet\w*|转移\w*)"
+MOVES = (
+    r"(?:trans|transi[tcz]\w+|dynamics|succ|successors|next_states|outcomes|kernel|ue?bergang\w*|atmenet\w*|转移\w*)"
+)
 ENDS = r"(?:termin\w+|absorbing|goals?|ends?|final|exits?|holes?|traps?|pits?|walls?|obstacles?|blocked|done)"
 
 # The first match wins; what none matches is left to the roles that learners use.

@@ -50,6 +50,15 @@ def call_on(run: Run, watch: Watch, piece: Piece, binding: Binding, case: dict[s
     return call, shown
 
 
+def got_through(failure: Failure) -> bool:
+    """It could read the model, and ran into trouble only with the numbers."""
+    return (
+        failure.kind == "overworked"
+        or failure.error in ("ZeroDivisionError", "OverflowError")
+        or "math domain" in failure.message
+    )
+
+
 def screen(program: Program, name: str, start: int, cases: list[dict[str, Any]]) -> dict[str, Any]:
     """The first binding from number `start` on under which it runs on all the cases, which suit every form."""
     piece = pieces(program)[name]
@@ -61,7 +70,7 @@ def screen(program: Program, name: str, start: int, cases: list[dict[str, Any]])
             program.memory["bindings", name] = bindings(piece, run.namespace)
         for number, binding in list(enumerate(program.memory["bindings", name]))[start:]:
             tries = (call_on(run, watch, piece, binding, case)[0].failure for case in cases)
-            failure = next((failure for failure in tries if failure and failure.kind != "overworked"), None)
+            failure = next((failure for failure in tries if failure and not got_through(failure)), None)
             if failure is None:
                 return reply | {"binding": binding, "number": number}
             reply["failures"] += [failure.to_json() | {"named": binding["named"]}][: 40 - len(reply["failures"])]

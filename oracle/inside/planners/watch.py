@@ -135,7 +135,7 @@ class Watch(Tracer):
         """A loop with no cap is endless once it has made `rounds` rounds and the code has run `work` lines."""
         self.active, self.recording, self.began = True, recording, self.work
         self.most_rounds, self.most_work = rounds, self.work + work
-        self.executed = {}
+        self.before, self.executed, self.keeps_before = self.executed, {}, recording
         self.frames: dict[CodeType, FrameType] = {}
         self.tolerances: set[float] = set()
         self.caps: dict[tuple[str, int], float | None] = {}

@@ -1,0 +1,236 @@
+"""Planners as students write them: the right ones pass, and a small change to one is caught, named and located."""
+
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pytest
+
+from bellcheck.algorithms import optimality_v, policy_v, solve
+from bellcheck.algorithms.model_files import from_json
+from bellcheck.oracle import judging, planners
+from bellcheck.oracle.course import Course
+from bellcheck.oracle.faults import FAULTS
+from bellcheck.oracle.faults.planning import SLIPS, Backup
+from bellcheck.oracle.files import check_file
+from bellcheck.oracle.inside.program import Program
+from bellcheck.oracle.inside.server import answer
+from bellcheck.oracle.planners import cases
+from bellcheck.oracle.planners.results import Problem
+from bellcheck.oracle.session import Session
+
+SUBMISSIONS = Path(__file__).with_name("submissions")
+RIGHT = sorted(f"{id}/{path.name}" for id in planners.SIGNATURES for path in (SUBMISSIONS / id).glob("*.*py*"))
+TABLE = "value-iteration/gym_table.py"
+WRONG = [
+    ("value-iteration/gym_table.py", "r + gamma * V[s2]", "r + V[s2]", "missing-discount"),
+    (
+        "value-iteration/gym_table.py",
+        "p * (r + gamma * V[s2] * (not done))",
+        "p * gamma * (r + V[s2] * (not done))",
+        "misplaced-discount",
+    ),
+    ("value-iteration/gym_table.py", "q[a] += p", "q[a] = p", "outcome-dropped"),
+    (
+        "value-iteration/gym_table.py",
+        "q[a] += p * (r + gamma * V[s2] * (not done))",
+        "q[a] += r + p * gamma * V[s2] * (not done)",
+        "outcome-not-weighted",
+    ),
+    ("value-iteration/gym_table.py", "gamma * V[s2]", "gamma * V[s]", "wrong-bootstrap-state"),
+    ("value-iteration/gym_table.py", "gamma * V[s2]", "0.9 * V[s2]", "parameter-ignored"),
+    ("value-iteration/gym_table.py", "max(delta, abs(q.max() - V[s]))", "abs(q.max() - V[s])", "stops-early"),
+    ("value-iteration/gym_table.py", "abs(q.max() - V[s])", "q.max() - V[s]", "stops-early"),
+    ("value-iteration/gym_table.py", "if delta < tol", "if delta < 0", "never-stops"),
+    ("value-iteration/gym_table.py", "np.argmax(scores)", "np.argmin(scores)", "not-greedy"),
+    ("value-iteration/gym_table.py", "V = np.zeros(len(P))", "V = np.zeros(len(P), dtype=int)", "integer-table"),
+    ("value-iteration/gym_table.py", "q.max()", "q.min()", "max-over-wrong-set"),
+    ("value-iteration/gym_table.py", "q.max()", "q.argmax()", "argmax-as-value"),
+    ("value-iteration/gym_table.py", "q.max()", "max(0, q.max())", "max-starts-at-zero"),
+    ("value-iteration/gym_table.py", "gamma * V[s2]", "gama * V[s2]", "crash"),
+    ("value-iteration/aima.py", "R(s) + gamma * max", "R(s) + max", "missing-discount"),
+    ("value-iteration/grid_class.py", "r + gamma * V[s2]", "r + V[s2]", "missing-discount"),
+    ("value-iteration/grid_class.py", "max(q, key", "min(q, key", "not-greedy"),
+    (
+        "value-iteration/step_function.py",
+        "reward + DISCOUNT * value[next_i, next_j]",
+        "DISCOUNT * (reward + value[next_i, next_j])",
+        "misplaced-discount",
+    ),
+    (
+        "value-iteration/named_states.py",
+        "V = {s: max(sum(p * (r + gamma * V[t])",
+        "V = {s: max(sum(p * (r + V[t])",
+        "missing-discount",
+    ),
+    (
+        "value-iteration/policy_only.py",
+        "A[a] += prob * (reward + discount_factor * V[next_state])",
+        "A[a] += prob * discount_factor * (reward + V[next_state])",
+        "misplaced-discount",
+    ),
+    ("value-iteration/separate_extraction.py", "np.argmax(Q_table)", "np.argmin(Q_table)", "not-greedy"),
+    ("value-iteration/dense_from_gym.py", "T[s, a, s2] += p", "T[s, a, s2] = p", "outcome-dropped"),
+    ("value-iteration/inline_grid.py", "GAMMA * V[ni, nj]", "V[ni, nj]", "missing-discount"),
+    ("value-iteration/inline_grid.py", "total += prob", "total = prob", "outcome-dropped"),
+    (
+        "value-iteration/inline_grid.py",
+        "max(delta, abs(best - V[i, j]))",
+        "abs(best - V[i, j]) * (i == 0)",
+        "stops-early",
+    ),
+    ("policy-iteration/three_functions.py", "policy, gamma, tol)", "policy)", "parameter-ignored"),
+    (
+        "policy-iteration/three_functions.py",
+        "np.all(improved == policy):\n            return value_function, policy",
+        "np.any(improved == policy):\n            return value_function, improved",
+        "stops-early",
+    ),
+    ("policy-iteration/agent_class.py", " * (1 - d)", "", "bootstrap-past-terminal"),
+    ("policy-iteration/flat_lake.py", "p * (r + gamma * V[n])", "p * gamma * (r + V[n])", "misplaced-discount"),
+    ("policy-iteration/global_tables.py", "best = max(", "best = min(", "not-greedy"),
+    ("policy-evaluation/weights.py", "action_prob * prob * (", "prob * (", "outcome-not-weighted"),
+    ("policy-evaluation/small_grid.py", "np.abs(new_V - V).max()", "(new_V - V).max()", "stops-early"),
+    ("policy-improvement/shared_ties.py", "q == np.max(q)", "q == np.min(q)", "not-greedy"),
+    ("bellman-operator/one_state.py", "best = -np.inf", "best = 0", "max-starts-at-zero"),
+    ("bellman-operator/one_pair.py", "gamma * np.sum", "np.sum", "missing-discount"),
+    ("bellman-operator/global_model.py", "R + gamma * P @ v", "gamma * (R + P @ v)", "misplaced-discount"),
+]
+
+
+@pytest.fixture
+def session(tmp_path):
+    def make(text, name="homework.py", **settings):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return Session(partial(answer, Program(tmp_path / name)), **settings)
+
+    return make
+
+
+@pytest.fixture
+def judged(session):
+    def judge(name, old="", new="", **settings):
+        text = (SUBMISSIONS / name).read_text(encoding="utf-8")
+        assert old in text
+        settings = {"algorithm": name.partition("/")[0]} | settings
+        return judging.judge(session(text.replace(old, new), Path(name).name, **settings))[0][0]
+
+    return judge
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_right_planners_pass(judged, name):
+    subject = judged(name)
+    assert subject.verdict == "pass", subject.reason
+    assert any(check.cases for check in subject.checks)
+
+
+@pytest.mark.parametrize(("name", "old", "new", "fault"), WRONG)
+def test_a_fault_is_named(judged, name, old, new, fault):
+    subject = judged(name, old, new)
+    assert [finding.id for finding in subject.faults] == [fault], subject.reason
+    text = (SUBMISSIONS / name).read_text(encoding="utf-8")
+    if fault not in ("never-stops", "stops-early", "parameter-ignored"):  # those may lie in one of several lines
+        assert abs(subject.faults[0].line - text[: text.index(old)].count("\n") - 1) <= 1
+
+
+def test_the_right_backup_is_the_bellman_operator():
+    form = {"moves": "list:pnrd", "reward": None, "policy": "weights"}
+    for seed in range(20):
+        case = cases.build(Random(seed).choice, cases.Family("open"), form, 0.7, 3, 2)
+        best, followed = (Problem(case["outcomes"], frozenset(), 0.7, policy) for policy in (None, case["policy"]))
+        mdp = best.mdp(exact=False)
+        for problem, due in (
+            (best, optimality_v(mdp, case["v"])),
+            (followed, policy_v(mdp, case["policy"], case["v"])),
+        ):
+            np.testing.assert_allclose(
+                [problem.due(Backup(), case["v"], s, False)[0] for s in range(4)], due, atol=1e-12
+            )
+
+
+def test_every_slip_is_a_listed_fault():
+    assert {slip.fault for slip in SLIPS} <= set(FAULTS)
+
+
+def test_the_counterexample_is_small_and_its_answer_is_right(judged):
+    case = judged(TABLE, "r + gamma * V[s2]", "r + gamma * gamma * V[s2]").counterexample.data
+    mdp = from_json(case["mdp"], exact=True)
+    assert mdp.n_states <= 3
+    assert solve(mdp).values[mdp.states.index(case["state"])] == Fraction(case["expected"]).limit_denominator(999)
+    assert abs(case["got"] - case["expected"]) > 0.01
+
+
+def test_an_unlisted_fault_is_given_as_a_formula(judged):
+    subject = judged(TABLE, "(r + gamma * V[s2]", "(r - gamma * V[s2]")
+    assert "it computes Σ p·r − γ·Σ p·V(s′)" in subject.reason
+
+
+def test_ignoring_the_flag_is_a_note_until_the_own_model_goes_on(judged):
+    name = "value-iteration/policy_only.py"
+    assert [finding.id for finding in judged(name).findings] == ["needs-absorbing-terminals"]
+    assert judged(name, "FrozenLake-v0", "CliffWalking-v0").faults[0].id == "bootstrap-past-terminal"
+    assert judged(name, course=Course(environment="CliffWalking-v1")).faults[0].id == "bootstrap-past-terminal"
+
+
+def test_a_course_may_demand_an_order_of_sweeps(judged):
+    assert judged(TABLE, course=Course(sweeps="in-place")).verdict == "pass"
+    assert judged(TABLE, course=Course(sweeps="synchronous")).faults[0].id == "course-convention"
+    berkeley = "value-iteration/berkeley.py"
+    assert judged(berkeley, course=Course(sweeps="synchronous")).verdict == "pass"
+    assert judged(berkeley, "fresh = util.Counter()", "fresh = self.values", course=Course(sweeps="synchronous")).faults
+
+
+def test_a_low_cap_is_a_note(judged):
+    subject = judged("value-iteration/toolbox_arrays.py", "max_iter=1000", "max_iter=20")
+    assert (subject.verdict, subject.findings[0].id) == ("pass", "hit-its-sweep-cap")
+
+
+def test_one_solver_is_not_the_other(judged):
+    assert judged(TABLE, algorithm="policy-iteration").faults[0].id == "wrong-algorithm"
+    assert judged("policy-iteration/linear_algebra.py", algorithm="value-iteration").faults[0].id == "wrong-algorithm"
+    assert judged("policy-iteration/linear_algebra.py", algorithm=None).algorithm == "policy-iteration"
+
+
+def test_a_part_is_judged_when_asked_for(judged):
+    subject = judged("policy-iteration/three_functions.py", algorithm="policy-improvement")
+    assert (subject.name, subject.verdict) == ("policy_improvement", "pass")
+
+
+@pytest.mark.parametrize(
+    ("body", "obstacle"),
+    [
+        ("V = np.zeros(len(P))\n    # YOUR CODE HERE\n    return V", "template"),
+        ("raise NotImplementedError", "template"),
+        ("return gamma * P.my_own_matrix()", "not-driven"),
+    ],
+)
+def test_what_cannot_be_judged_is_unchecked(session, body, obstacle):
+    text = f"import numpy as np\ndef value_iteration(P, gamma):\n    {body}\n"
+    subject = planners.candidates(session(text))[0].judge("value-iteration")
+    assert (subject.verdict, subject.obstacle) == ("unchecked", obstacle)
+    assert (subject.adapter is None) == (obstacle == "template")
+
+
+def test_learners_and_rollouts_are_not_offered(session):
+    text = """
+def evaluate_policy(env, policy, episodes, gamma):
+    total = 0
+    for _ in range(episodes):
+        s, done = env.reset(), False
+        while not done:
+            s, r, done, _ = env.step(policy[s])
+            total = r + gamma * total
+    return total
+
+def bellman_update(Q, s, a, reward, next_state, alpha, gamma):
+    Q[s, a] += alpha * (reward + gamma * max(Q[next_state]) - Q[s, a])
+"""
+    assert planners.candidates(session(text)) == []
+
+
+def test_through_the_sandbox():
+    verdict = check_file(SUBMISSIONS / "value-iteration" / "grid_class.py")
+    assert (verdict.verdict, verdict.subjects[0].algorithm) == ("pass", "value-iteration")
