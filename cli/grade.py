@@ -26,13 +26,15 @@ def grade(
     algorithm: Annotated[str | None, typer.Option("--as", metavar="ALGORITHM", help="Grade one algorithm.")] = None,
     assignment: Annotated[Path | None, typer.Option(metavar="FILE", help="Grade the parts of this file.")] = None,
     allow: Annotated[list[str] | None, typer.Option(metavar="ID", help="With --as: a fault to let pass.")] = None,
-    points: Annotated[float | None, typer.Option(min=0, help="With --as: full marks.  [default: 1]")] = None,
+    points: Annotated[float | None, typer.Option(metavar="N", help="With --as: full marks.  [default: 1]")] = None,
     title: Annotated[str | None, typer.Option(help="The assignment's name, as Canvas has it.")] = None,
     worksheet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Moodle's grading worksheet, to fill in.")
     ] = None,
     unconfined: Annotated[bool, typer.Option("--unconfined", help="Run even where code can't be confined.")] = False,
-    jobs: Annotated[int | None, typer.Option(min=1, help="How many to judge at once.  [default: all cores]")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many to judge at once.  [default: all cores]")
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(min=0, help="Chooses the cases.  [default: the assignment's, or 0]")
     ] = None,

@@ -40,8 +40,7 @@ def grade(
     progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> Graded:
     """All that can be wrong with the call is found before the first student is judged."""
-    if submissions.resolve() == out.resolve():
-        raise InputError("--out must be another folder than the submissions")
+    check_folder(out, submissions)
     sheet = Worksheet(worksheet) if worksheet else None
     own = [path for path in (out, assignment.path, worksheet) if path]
     with open_download(submissions, [*own, *assignment.supplied]) as students:
@@ -66,6 +65,15 @@ def grade(
         warnings += write_canvas(written[-1], grades, assignment)
     write_pages(out, grades, assignment, warnings)
     return Graded(grades, batch.judged, written, warnings)
+
+
+def check_folder(out: Path, submissions: Path) -> None:
+    if submissions.resolve() == out.resolve() or out.is_file():
+        raise InputError("--out must be a folder, and another than the submissions")
+    if not (out / "grades.csv").exists() and not (out / STORE).exists():
+        for name in ("index.html", "feedback", "canvas.csv", "moodle.csv"):
+            if (out / name).exists():
+                raise InputError(f"{out / name} is not from an earlier grading; choose another --out")
 
 
 def check_confinement(allowed: bool) -> list[str]:

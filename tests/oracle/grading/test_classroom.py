@@ -203,6 +203,12 @@ def test_a_wrong_worksheet_is_refused_before_anyone_is_judged(run, write, judged
     assert not judged
 
 
+def test_it_does_not_overwrite_what_it_did_not_write(run, write):
+    write({"out/index.html": "the course's site"})
+    with pytest.raises(InputError, match="index.html is not from an earlier grading"):
+        run()
+
+
 def test_without_confinement_it_refuses_unless_told(run, judged, monkeypatch):
     monkeypatch.setattr(classroom, "confinement_gaps", lambda: ["files"])
     with pytest.raises(InputError, match="Linux container.*--unconfined"):
