@@ -99,7 +99,7 @@ def _plot(plot: Plot) -> Figure:
 def _curve(axes: Axes, curve: Curve, log: bool) -> Any:
     x, y = np.broadcast_arrays(curve.x, np.asarray(curve.y, float))
     colour = INK if curve.colour == NEUTRAL else COLOURS[curve.colour % len(COLOURS)]
-    style = _LINES[curve.kind] | {"color": colour}
+    style: dict[str, Any] = _LINES[curve.kind] | {"color": colour}
     if curve.kind == "measured":
         every = None if len(x) <= 12 else (0.025 * (curve.colour % 5), 0.13)  # staggered, so that none hides another
         style |= {"marker": MARKERS[curve.colour % len(MARKERS)], "markersize": 5.5, "markeredgewidth": 0.6}
@@ -191,14 +191,14 @@ def _values(canvas: Figure, axes: Axes, content: GridMap, cell: float) -> None:
     bar.ax.tick_params(labelsize=9)
     inks = np.where(np.asarray(scale(values)) > 0.7, "white", INK)
     texts = _labels(values) if cell >= 0.38 else []
-    size = min(11, (62 if content.arrows is not None else 95) * cell / max(map(len, texts), default=1) / 0.85)
+    size = min(11, (68 if content.arrows is not None else 88) * cell / max(map(len, texts), default=1))
     numbered = bool(texts) and size >= 5.5
     for row, column, text, ink in zip(y, x, texts, inks, strict=True) if numbered else ():
         axes.text(column, row, text, ha="center", va="center_baseline", size=size, color=ink)
     if content.arrows is not None and cell >= 0.1:
         for action, (down, right) in grid.moves.items():
             taken, reach = content.arrows[shown, action], 0.36 if numbered else 0.2
-            marker = (3, 0, math.degrees(math.atan2(-right, -down)))
+            marker = (3, 0, round(math.degrees(math.atan2(-right, -down))))
             size = (72 * cell * (0.2 if numbered else 0.42)) ** 2
             axes.scatter(x[taken] + reach * right, y[taken] + reach * down, size, inks[taken], marker=marker, lw=0)
 

@@ -15,7 +15,7 @@ from ..algorithms.options import Learner, accuracy, whole
 from ..algorithms.runner import MAX_STEPS, learn
 from ..algorithms.runs import Runs
 from ..theory.certificates import CERTIFIABLE, Certified, certify
-from ..theory.robbins_monro import Decision, decide
+from ..theory.robbins_monro import Decision, decide, power_law
 from .content import Curve, Plot, Table
 from .prediction import Prediction, predict
 from .statistics import BAND, Rate, fit_rate, median, median_curve
@@ -115,15 +115,9 @@ class Experiment:
 
     @property
     def falling(self) -> bool:
-        """Whether the data rule out an error that has all but levelled off, and it did not stop just at the end.
-
-        Steps that fail Robbins–Monro are expected to level off, so for them the end must rule that out on its own.
-        """
+        """Whether the data rule out an error that has all but levelled off, and it did not stop just at the end."""
         lately = fit_rate(self.runs.checkpoints, self.runs.error, self.negligible, decades=0.5)
-        if self.rate is None or lately is None:
-            return False
-        doubtful = self.steps_judged is not None and not self.steps_judged.robbins_monro
-        return self.rate.high < LEVEL and (lately.high if doubtful else lately.slope) < LEVEL
+        return bool(self.rate and lately and self.rate.high < LEVEL and lately.slope < LEVEL)
 
     @property
     def blown_up(self) -> np.ndarray:
@@ -140,10 +134,17 @@ class Experiment:
         if self.blown_up.any():
             return "diverged"
         exact = self.final <= self.negligible
-        freezes = self.steps_judged is not None and self.steps_judged.sum_diverges is False
-        near = (self.final <= self.allowed).all() and not self.floor and not freezes
+        near = (self.final <= self.allowed).all() and not self.floor and self.steps_average_noise
         # Runs that have become exact leave no slope to fit.
         return "converged" if exact.all() or (near and (self.falling or exact.mean() > 0.5)) else "not converged"
+
+    @property
+    def steps_average_noise(self) -> bool:
+        """Whether α is known to tend to 0 with an infinite sum. Other steps converge only by becoming exact."""
+        if self.steps_judged is None or self.steps_judged.robbins_monro:
+            return True
+        law = power_law(self.learner.alpha)
+        return law is not None and 0 < law[1] <= 1
 
     @cached_property
     def steps_judged(self) -> Decision | None:
@@ -185,7 +186,7 @@ class Experiment:
             else:
                 rarest = int(median(visits[:, runs.scored].min(axis=1)))
                 reasons.append(f"A typical run tried its rarest entry {count(rarest, 'time')}.")
-        if self.status == "not converged" and not self.floor:
+        if self.status == "not converged" and not self.floor and self.steps_average_noise:
             reasons.append("The error is still falling." if self.falling else "The data show no steady fall.")
         if self.floor and self.learner.limit is not None:
             distance = figure(median(runs.error_against(self.learner.limit)))
@@ -241,7 +242,7 @@ class Experiment:
 
 def run(label: str, mdp: MDP, algorithm: Any, budget: Budget, bounds: bool = False, **options: Any) -> Experiment:
     """With `bounds`, certificates are followed too, if the algorithm has them."""
-    how = budget.how | {"checkpoints": CHECKPOINTS} | options
+    how: dict[str, Any] = budget.how | {"checkpoints": CHECKPOINTS} | options
     known = find_algorithm(algorithm) in [ALGORITHMS[name] for name in CERTIFIABLE]
     certified = certify(mdp, algorithm, **how) if bounds and known and not {"rule", "groups"} & options.keys() else None
     runs = certified.runs if certified else learn(mdp, algorithm, **how)

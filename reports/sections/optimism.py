@@ -1,5 +1,7 @@
 """Optimistic initial values: coverage and regret against Q₀, and where optimism locks in."""
 
+from typing import Any
+
 import numpy as np
 
 from ...algorithms.loading import load_model
@@ -74,7 +76,7 @@ def _over_time(runs: dict[int, Runs]) -> Plot:
 def _locking(budget: Budget) -> Plot:
     arms = [("s", "better", "s", 0.75, 1.0), ("s", "better", "s", 0.25, 0.0), ("s", "worse", "s", 1.0, 0.5)]
     bandit, starts = MDP.from_outcomes(arms, 0), np.array([1, 1.5, 2, 2.5, 3])
-    how = budget.how | {"seeds": min(150 * budget.seeds, 10**5), "steps": PULLS, "epsilon": 0}
+    how: dict[str, Any] = budget.how | {"seeds": min(150 * budget.seeds, 10**5), "steps": PULLS, "epsilon": 0}
     curves = []
     for k, (alpha, formula, due) in enumerate((("1/n", "1/3", 1 / 3), ("1/(n+1)", "3^(1−2Q₀)", 3 ** (1 - 2 * starts)))):
         tables = np.stack([learn(bandit, alpha=alpha, q0=start, **how).tables[:, 0] for start in starts], axis=1)

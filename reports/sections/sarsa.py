@@ -52,7 +52,10 @@ def tour(budget: Budget) -> Section:
     safe = _path(cliff, tables["SARSA"])
     paths[f"SARSA's limit: {_length(cliff, safe)}"] = list(safe)
     caption = f"The most common greedy path after {EPISODES} episodes. A step into the grey cells costs 100."
-    figures = [distances, _returns({title: found.episode_returns for title, found in runs.items()}, limits)]
+    figures: list[Plot | GridMap] = [
+        distances,
+        _returns({title: found.episode_returns for title, found in runs.items()}, limits),
+    ]
     figures.append(GridMap("cliff-paths", "The cliff: ways to the goal", caption, cliff, paths=paths))
     same = "were identical at every checkpoint" if greedy_gap == 0 else f"differed by up to {figure(greedy_gap)}"
     answer = (

@@ -96,7 +96,8 @@ def _exp(x: Any) -> Any:
     return _mp.exp(x) if x > -1e9 else _mp.zero
 
 
-_PRECISE = COMMON_OPERATIONS | {name: getattr(_mp, name) for name in ("log", "log10", "sqrt", "floor", "ceil")}
+_PRECISE: dict[str, Any] = {}
+_PRECISE |= COMMON_OPERATIONS | {name: getattr(_mp, name) for name in ("log", "log10", "sqrt", "floor", "ceil")}
 _PRECISE |= {"exp": _exp, "min": min, "max": max, "log2": lambda x: _mp.log(x, 2), "pi": lambda: +_mp.pi}
 _PRECISE |= {"^": lambda x, y: x**y if abs(y) < 100 else _exp(y * _mp.log(x))}
 _PRECISE |= {"number": lambda x: _mp.mpf(x.numerator) / x.denominator, "if": lambda test, yes, no: yes if test else no}
