@@ -11,6 +11,7 @@ from .assignment import Part
 COPY_NUMBER = re.compile(r"(?<=\w)(?:-| ?\()(\d{1,3})\)?(?=\.\w+$|$)")  # Canvas's agent-1.py, a browser's agent (1).py
 MAX_SEARCHED = 200
 MAX_JUDGED = 4
+IN_PASSING = 1  # what `mentions` gives for a word in a comment
 
 
 def restored(name: str) -> str:
@@ -51,7 +52,7 @@ def is_named(path: Path, name: str) -> bool:
 
 
 def candidates(files: list[Path], part: Part, resubmissions: bool) -> list[Path]:
-    """The likeliest file, then any others that look as much like the part's algorithm as like another."""
+    """The likeliest file, then others that claim to be the algorithm; if it makes no such claim, any others."""
     if part.file:
         files = [path for path in files if is_named(path, part.file)] or files
     if part.entry:
@@ -62,9 +63,18 @@ def candidates(files: list[Path], part: Part, resubmissions: bool) -> list[Path]
         return files
     strength = {path: mentions(path, part.algorithm) for path in files}
     best, *rest = sorted(files, key=lambda path: (-strength[path], path.suffix != ".py"))
-    rivals = (path for path in rest[: 2 * MAX_JUDGED] if 0 < strength[best] <= 2 * strength[path])
-    files = [best, *(path for path in rivals if all(mentions(path, id) <= strength[path] for id in ALGORITHMS))]
+    rivals = rest[: 2 * MAX_JUDGED]
+    if claims(best, part.algorithm):
+        rivals = [path for path in rivals if 2 * strength[path] >= strength[best] and claims(path, part.algorithm)]
+    files = [best, *rivals]
     return (newest(files) if resubmissions else files)[:MAX_JUDGED]
+
+
+def claims(path: Path, algorithm: str) -> bool:
+    """Do its names say that it is this algorithm, as strongly as any other?"""
+    family = ALGORITHMS[algorithm].family
+    strength = {id: mentions(path, id) for id, other in ALGORITHMS.items() if other.family == family}
+    return strength[algorithm] == max(strength.values()) > min(strength.values()) + IN_PASSING
 
 
 def newest(files: list[Path]) -> list[Path]:

@@ -16,7 +16,7 @@ from ..text import render
 from ..verdict import Outcome, Subject, Verdict
 from .archives import Entry, Unpacker, folder_entries, printable
 from .assignment import Assignment, Part, read_assignment
-from .finding import candidates, code_files, is_named, modules_used, restore_names
+from .finding import candidates, claims, code_files, is_named, modules_used, restore_names
 from .starter import untouched
 
 
@@ -170,12 +170,28 @@ def mark(submission: Submission, part: Part, seed: int, sandbox_options: dict[st
         return unchecked("not-attempted", "The starter code is unchanged.")
     paths = candidates(attempted, part, submission.resubmissions)
     verdicts = {path: judge(submission, path, part, seed, sandbox_options) for path in paths}
-    decided = {
-        path: verdict
-        for path, verdict in verdicts.items()
-        if path == paths[0] or (verdict.verdict != "unchecked" and "wrong-algorithm" not in fault_ids(verdict))
-    }
-    return settle(decided, part)
+    return settle(relevant(verdicts, part), part)
+
+
+def relevant(verdicts: dict[Path, Verdict], part: Part) -> dict[Path, Verdict]:
+    """Those of the judged files that the student may have meant for this part."""
+    first = next(iter(verdicts))
+    if len(verdicts) == 1 or claims(first, part.algorithm):  # it counts, even if it turns out to be something else
+        return {path: verdict for path, verdict in verdicts.items() if path == first or holds(verdict)}
+    # No name tells which file is meant, so one that could not be judged may be it, and bars a failure.
+    holding = {path: verdict for path, verdict in verdicts.items() if holds(verdict)}
+    unknown = {path: verdict for path, verdict in verdicts.items() if verdict.verdict == "unchecked" and seen(verdict)}
+    passed = any(verdict.verdict == "pass" for verdict in holding.values())
+    return (holding if passed else holding | unknown) or {first: verdicts[first]}
+
+
+def seen(verdict: Verdict) -> bool:
+    return any(subject.obstacle != "nothing-found" for subject in verdict.subjects)
+
+
+def holds(verdict: Verdict) -> bool:
+    """Was the algorithm seen in the file, right or wrong?"""
+    return verdict.verdict != "unchecked" and "wrong-algorithm" not in fault_ids(verdict)
 
 
 def judge(submission: Submission, path: Path, part: Part, seed: int, sandbox_options: dict[str, Any]) -> Verdict:
@@ -216,7 +232,7 @@ def settle(verdicts: dict[Path, Verdict], part: Part) -> Result:
     if all(first.stem in modules_used(other) or other.stem in modules_used(first) for other in others):
         return result_of(verdicts[(failed or passed)[0]], part)  # an agent and the loop that trains it: one program
     listed = ", ".join(f"{verdict.path} ({verdict.verdict})" for verdict in verdicts.values())
-    return unchecked("several-versions", f"Several files hold this algorithm, and their verdicts differ: {listed}.")
+    return unchecked("several-versions", f"Several files may hold this algorithm, and their verdicts differ: {listed}.")
 
 
 def fault_ids(verdict: Verdict) -> list[str]:

@@ -52,7 +52,8 @@ def judged(monkeypatch):
         if "interrupt" in text:
             raise KeyboardInterrupt
         if "wrong" in text:
-            fault = Finding("missing-discount", f"γ is left out of {text}", line=1)
+            id = "wrong-algorithm" if "wrong algorithm" in text else "missing-discount"
+            fault = Finding(id, f"γ is left out of {text}", line=1)
             checks = [Check("update-rule", "fail"), Check("action-choice", "pass"), Check("parameters", "skipped")]
             subject = Subject(name, algorithm, "fail", fault.message, [fault], checks)
         elif "right" in text:
@@ -62,7 +63,7 @@ def judged(monkeypatch):
         return Verdict(str(path), seed, [subject])
 
     monkeypatch.setattr(marking, "check_file", check_file)
-    monkeypatch.setattr(finding, "mentions", lambda path, algorithm: path.read_text(encoding="utf-8").count(algorithm))
+    monkeypatch.setattr(finding, "mentions", lambda path, algorithm: 1 + 3 * path.read_text("utf-8").count(algorithm))
     monkeypatch.setattr(workers.Workers, "mark", lambda self, *job: marking.mark(*job))
     monkeypatch.setattr(classroom, "confinement_gaps", list)
     return seen

@@ -23,6 +23,7 @@ def marked(write, tmp_path, judged):
         ({"a.py": "plots", "src/b.py": RIGHT}, {}, "src/b.py", 10),
         ({"a.py": "# sarsa td0 td0 wrong", "b.py": RIGHT + " sarsa"}, {}, "b.py", 10),
         ({"a.py": RIGHT, "HW (1).py": WRONG}, {"file": "hw.py"}, "HW (1).py", 0),
+        ({"part_a.py": "wrong algorithm", "part_b.py": "right"}, {}, "part_b.py", 10),
         ({"renamed.py": RIGHT}, {"file": "hw.py"}, "renamed.py", 10),
         ({"a.py": WRONG, "b.py": "def mine(): right"}, {"entry": "mine"}, "b.py", 10),
         ({"hw.py": WRONG, "hw-2.py": WRONG, "hw-10.py": RIGHT}, {"canvas": True}, "hw-10.py", 10),
@@ -43,6 +44,8 @@ def test_the_code_is_found_and_scored(marked, files, settings, file, points):
         ({"hw.zip": "PK"}, "unreadable"),
         ({"hw.py": "hangs"}, "time"),
         ({"hw.py": RIGHT, "hw_old.py": WRONG}, "several-versions"),
+        ({"part_a.py": "wrong algorithm", "part_b.py": "hangs"}, "time"),
+        ({"part_a.py": "wrong", "part_b.py": "hangs"}, "several-versions"),
     ],
 )
 def test_what_cannot_be_judged_has_no_points(marked, files, obstacle):
