@@ -1,7 +1,6 @@
 """Ways to describe states more coarsely than one entry each: groups and feature matrices."""
 
 import re
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ def group_leaders(mdp: MDP, groups: Any) -> np.ndarray:
     Terminal states stay alone, and do not count towards a run.
     """
     acting = np.flatnonzero(~mdp.terminal)
-    if isinstance(groups, Integral) and int(groups) > 0:
+    if isinstance(groups, int | np.integer) and int(groups) > 0:
         labels = np.arange(len(acting)) // min(int(groups), len(acting))
     elif np.shape(groups) == (mdp.n_states,):
         labels = np.asarray(groups).astype(str)[acting]

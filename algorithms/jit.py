@@ -15,10 +15,11 @@ from numba.extending import overload, register_jitable
 from . import rules
 
 FEW = 8  # rows up to this length are handled without a loop
+_INLINED: Any = {"forceinline": True, "error_model": "numpy", "_nrt": False}  # `_nrt` counts references to arrays
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(function: Function, *, variant: object = None, **options: Any) -> Function:
+def compiled(function: Callable[..., Any], *, variant: object = None, **options: Any) -> Any:
     """`numba.njit`, cached and free of the GIL. Closures over constants must pass those constants as `variant`.
 
     numba drops its cache when the function's own file changes, but not when a rule that it calls does. So the name
@@ -35,7 +36,7 @@ def compiled(function: Function, *, variant: object = None, **options: Any) -> F
 
 def inlined(function: Function) -> Function:
     """Lets compiled code call a function, at no cost. It stays plain Python too, and must not allocate arrays."""
-    return register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
+    return register_jitable(**_INLINED)(function)
 
 
 def _fingerprint(module: str) -> list[str]:
@@ -65,7 +66,7 @@ def _source_digest(file: str | None) -> str:
     return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file else ""
 
 
-@overload(rules.maximum, jit_options={"forceinline": True, "_nrt": False})
+@overload(rules.maximum, jit_options=_INLINED)
 def _maximum(values: Any) -> Callable[..., Any]:
     def loop(values: Any) -> Any:
         best = values[0]
