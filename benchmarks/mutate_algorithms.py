@@ -1,6 +1,6 @@
 """How many faults in the rules, operators and planners do the claims catch, and how many does the whole suite?
 
-    python benchmarks/mutate_algorithms.py [--quick] [--only claims|tests] [FILE ...]
+    python benchmarks/mutate_algorithms.py [--quick] [--only claims|tests] [--sample N] [FILE ...]
 
 cosmic-ray makes the mutants, of a copy of the tree. Each is loaded into a forked process, which runs the claims'
 checks that execute its statement, and then the tests that do, until one fails. Compiled code and child processes keep
@@ -242,8 +242,9 @@ def score(options):
     everything = [m for file in options.files for m in mutants_of(file) if re.search(options.match, m.name)]
     excused = {mutant: excuse(mutant, reasons) for mutant in everything}
     counted = [mutant for mutant in everything if not excused[mutant]]
-    if options.quick:
-        counted = random.Random(0).sample(counted, min(QUICK_MUTANTS, len(counted)))
+    if options.sample:
+        chosen = set(random.Random(0).sample(counted, min(options.sample, len(counted))))
+        counted = [mutant for mutant in counted if mutant in chosen]
     hints = json.loads(options.hints.read_text()) if options.hints and options.hints.exists() else {}
     left = counted
     if options.only != "tests":
@@ -289,6 +290,7 @@ def main():
         "--quick", action="store_true", help=f"the claims alone, on {QUICK_MUTANTS} rules and operators"
     )
     parser.add_argument("--only", choices=["claims", "tests"])
+    parser.add_argument("--sample", type=int, help="only this many mutants, drawn at random")
     parser.add_argument("--effort", type=float, default=math.inf, help="give a mutant up after this many seconds")
     parser.add_argument("--match", default="", help="only the mutants whose description matches this expression")
     parser.add_argument("--tests", nargs="+", default=["tests/algorithms"])
@@ -298,7 +300,8 @@ def main():
         return in_a_copy()
     assert import_module("bellcheck.algorithms").__file__.startswith(str(ROOT)), "the copy was not imported"
     options.files = options.files or (QUICK_FILES if options.quick else FILES)
-    options.only = "claims" if options.quick else options.only
+    if options.quick:
+        options.only, options.sample = "claims", QUICK_MUTANTS
     return int(score(options))
 
 

@@ -4,11 +4,12 @@ Real rounding is far below its bound, so a wrong allowance never shows in an ans
 coarse and the solver inexact, and compare each bound with its derivation.
 """
 
+import re
 from fractions import Fraction as F
 
 import numpy as np
 import pytest
-from bellcheck.algorithms import MDP, InputError, Solution, bellman, episodic, models, planners, solver
+from bellcheck.algorithms import MDP, InputError, Solution, bellman, episodic, models, planners, solver, sweeps
 
 UNIT = 1 / 64
 
@@ -49,9 +50,9 @@ def test_evaluation_bounds_the_error_of_an_inexact_solver(steps_factor, rounding
 def test_sweeps_at_gamma_one_add_the_error_of_their_yardstick():
     mdp = floats(1, ("a", "stay", "a", 0), ("a", "go", None, 4))
     limit = Solution(mdp, np.array([4.0]), 0.75, chosen=np.array([1]))
-    for tol, sweeps, converged in ((1.75, 2, True), (1.8, 2, True), (1, 3, False)):
+    for tol, count, converged in ((1.75, 2, True), (1.8, 2, True), (1, 3, False)):
         found = planners._iterate(mdp, lambda v: (v + 4) / 2, lambda: limit, tol, None, 3)
-        assert (found.iterations, found.converged, found.error_bound) == (sweeps, converged, 4 / 2**sweeps + 0.75)
+        assert (found.iterations, found.converged, found.error_bound) == (count, converged, 4 / 2**count + 0.75)
         assert (found.chosen is limit.chosen) == converged
 
 
@@ -71,7 +72,7 @@ def test_a_gain_must_exceed_twice_the_error(gamma, margin, rounding):
 
 def test_looking_ahead_saves_evaluations_and_widens_the_margin(rounding, monkeypatch):
     corridor = models.corridor(12)
-    rounds = [planners.policy_iteration(mdp=corridor, lookahead=sweeps).iterations for sweeps in (0, 50)]
+    rounds = [planners.policy_iteration(mdp=corridor, lookahead=far).iterations for far in (0, 50)]
     assert rounds[0] >= 12 and rounds[1] <= 2
     margins = []
     monkeypatch.setattr(planners, "improve", lambda mdp, policy, q, margin: margins.append(margin) or 1 - policy)
@@ -131,7 +132,7 @@ def test_at_gamma_one_the_bound_is_the_headroom_or_else_comes_from_fractions(mon
 LOOPS = floats(
     1,
     *[("a", "idle", "b", 0), ("b", "idle", "a", 0), ("b", "go", None, 3), ("c", "go", "a", -5)],
-    *[("d", "idle", "d", 0), ("d", "go", None, -2)],
+    *[("d", "idle", "d", 0), ("d", "go", "c", -1)],
 )
 
 
@@ -144,7 +145,8 @@ def short_by(*deficit):
     [
         ((0, 0, 0, 0), 4 * UNIT),  # two units for each step to the end
         ((0.5, 0, 0.25, 0), 0.5 + 2 * UNIT),
-        ((0, 0, 0.75, 0), 0.75 + 4 * UNIT),
+        ((0, 0, 0.7, 0), 0.7 + 4 * UNIT),
+        ((0, 0, -0.5, 0), 0.5 - 4 * UNIT),
         ((0, 0, 0, 0.5), 0.5),
         ((0.25, 0.25, 0.25, 0), 0.25 + 4 * UNIT),
     ],
@@ -192,6 +194,19 @@ def test_a_bound_above_the_tolerance_is_flagged_where_solve_was_called(solve, mo
     assert solve is not solver.solve or caught[0].filename == __file__
 
 
+def test_only_large_discounted_float_models_are_swept(monkeypatch):
+    swept = []
+    monkeypatch.setattr(solver, "COMPILE_FROM", 1)
+    monkeypatch.setattr(
+        sweeps, "modified_policy_iteration", lambda mdp, tol: swept.append(mdp) or planners.policy_iteration(mdp)
+    )
+    exact = models.corridor(2)
+    kinds = [exact.as_float(), exact.with_gamma(0).as_float(), exact, exact.with_gamma(1).as_float()]
+    for mdp in kinds:
+        solver.solve(mdp)
+    assert swept == kinds[:2]
+
+
 def test_the_limit_on_exact_states_is_inclusive(monkeypatch):
     monkeypatch.setattr(solver, "MAX_EXACT_STATES", 3)
     assert solver.solve(models.corridor(2)).converged and solver.solve(models.corridor(3).as_float()).converged
@@ -219,7 +234,7 @@ TWO = MDP.from_outcomes([(0, 0, 1, 1, 0), (0, 1, 1, 1, 1), (1, 0, 0, 1, 2), (1, 
 def test_tables_and_policies_of_another_shape_are_refused(shape):
     with pytest.raises(InputError, match="the table has shape"):
         bellman.optimality_q(TWO, np.zeros(shape, int))
-    with pytest.raises(InputError, match=r"calls for \(3,\) or \(3, 2\)"):
+    with pytest.raises(InputError, match=re.escape(f"shape {shape}, where the model calls for (3,) or (3, 2)")):
         bellman.policy_matrix(TWO, np.zeros(shape, int))
 
 
@@ -243,7 +258,9 @@ def test_an_exact_model_gets_an_exact_policy(policy, first_row):
     assert bellman.epsilon_greedy_policy(TWO.as_float(), np.zeros((3, 2)), F(1, 10)).dtype == float
 
 
-@pytest.mark.parametrize("row", [[1.5, -0.5], [0.5, 0.4], [0.5, 0.6], [np.nan, 1]])
+@pytest.mark.parametrize("row", [[1.5, -0.5], [0.5, 0.4], [0.5, 0.6], [np.nan, 1], [-1, 0.5], [0, 0]])
 def test_a_bad_row_of_a_policy_is_named(row):
     with pytest.raises(InputError, match="in state '1'"):
         bellman.policy_matrix(TWO.as_float(), [[1, 0], row, [0, 0]])
+    with pytest.raises(InputError, match="in state 'a'"):
+        bellman.policy_matrix(floats(0.5, ("a", "x", "a", 0), ("a", "y", "a", 0)), [row])

@@ -17,7 +17,7 @@ from ..case import Case, Violation, at_most, equal, require
 from ..claim import Claim
 from ..strategies import discounts, mdps, policies
 from ..toolkit import HALF, bandit, deterministic, plans, table, unless_dropped
-from .planning import TOPIC, certified
+from .planning import TOPIC, allows_for_rounding, certified
 
 improvement = Claim(
     "policy-improvement",
@@ -196,6 +196,20 @@ def swinging_totals_are_refused(case: Case) -> None:
             require(not toll and totals[1] < 0, "the model was refused, though no loop passes the best exit")
         else:
             require(toll or totals[1] >= 0, "the model was solved, though looping keeps passing the best exit")
+
+
+@undiscounted.computed
+def floating_point_bounds_grow_with_the_episode(case: Case) -> None:
+    """Without a contraction, a bound needs two roundings for each step of the longest optimal episode.
+
+    A loop whose cost is lost in rounding defeats that argument. Then fractions settle it, at one rounding a step.
+    """
+    waiting = deterministic(1, [(1, 0)], [(0, 0), (2, -1)], [(2, 0), (None, 7)], [(3, 0), (4, -9)], [(0, -8)])
+    nearly_free = deterministic(1, [(0, Fraction(-1, 10**18)), (1, 2)], [(None, Fraction(1, 3))])
+    for mdp, roundings in ((models.gridworld_4x4(), 2 * 3), (waiting, 2 * 3), (nearly_free, 2)):
+        found = solve(case.note("MDP", mdp).as_float())
+        certified("solve in floats", found, solve(mdp))
+        allows_for_rounding("solve in floats", found, Fraction(roundings))
 
 
 @undiscounted.computed
