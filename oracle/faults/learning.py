@@ -6,6 +6,7 @@ from typing import Any
 
 from ...algorithms import rules
 from ..learners.reading import WHOLE_EPISODE, Reading, View, best, crossed, expected, taken
+from ..learners.recording import Step
 from .fault import Fault
 
 
@@ -81,6 +82,10 @@ def values(view: View) -> list[float]:
     return list(view.ahead.values())
 
 
+def undiscounted_in(twin: int) -> Callable[[float, Step], float]:
+    return lambda gamma, step: 1.0 if any(cell[0] == twin for cell in step.changes) or not step.changes else gamma
+
+
 def discounted(rewards: list[float], gamma: float) -> float:
     return rules.n_step_return(rewards, gamma, 0.0)
 
@@ -89,6 +94,7 @@ ANY = (best, taken, expected, crossed)
 GAMMA = r"gamm?a|discount|γ"
 ALPHA = r"alpha|alfa|\blr\b|rate|step_?size|α"
 DONE = r"\b(done|term\w*|end\w*|over|finished)\b"
+ADDS_REWARD = r"\b(r|rew\w*)\b *\+|\+ *(r|rew\w*)\b"
 MAX = r"\b(a?max|a?min)\b"
 TRACE = r"\b(e|z|\w*trace\w*|elig\w*)\b"
 
@@ -100,9 +106,16 @@ LEARNING = [
         "Multiply the next state's value by γ.",
         (
             Slip(
-                "the next state's value is not multiplied by γ",
-                {"discount": lambda gamma, step: 1.0},
-                (r"\b(r|rew\w*)\b *\+|\+ *(r|rew\w*)\b",),
+                "the next state's value is not multiplied by γ", {"discount": lambda gamma, step: 1.0}, (ADDS_REWARD,)
+            ),
+            *(
+                Slip(
+                    "on one branch the next value is not multiplied by γ",
+                    {"discount": undiscounted_in(twin)},
+                    (ADDS_REWARD,),
+                    lambda reading: reading.next_value is crossed,
+                )
+                for twin in (0, 1)
             ),
         ),
     ),
@@ -251,7 +264,7 @@ LEARNING = [
             target(
                 "the max runs over the states, for one action",
                 (best,),
-                lambda view: [max(column(view, a)) for a in view.table.columns],
+                lambda view: [max(column(view, a), default=0.0) for a in view.table.columns],
                 MAX,
             ),
             target("the max runs over the whole table", (best,), lambda view: [max(everything(view))], MAX),
@@ -334,7 +347,6 @@ LEARNING = [
                     *crossed(view),
                     *(max(view.table.row(view.step.next_state, twin).values()) for twin in (0, 1)),
                 ],
-                GAMMA,
             ),
         ),
     ),
@@ -369,6 +381,12 @@ LEARNING = [
                     )
                 },
                 (r"^[\w.]+\.reset\(", r"\.reset\("),
+            ),
+            Slip(
+                "after a time limit the update bootstraps from the next episode's first state",
+                {"at_cut": "restarted"},
+                (r"\.reset\(",),
+                bootstraps,
             ),
             Slip(
                 "an episode's last update bootstraps from the next episode's first state",
@@ -465,6 +483,7 @@ LEARNING = [
                 "never": "traces are not cut after an exploratory action",
                 "reversed": "traces are cut after greedy actions and kept after exploratory ones",
                 "late": "traces are cut by the action just taken, not by the next one",
+                "any": "traces are kept after some exploratory actions",
             }.items()
         ),
     ),

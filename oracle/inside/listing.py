@@ -37,12 +37,15 @@ def parsed(filename: str) -> Cell:
     return make_cell(filename, 0, "".join(linecache.getlines(filename)))
 
 
+@cache
+def functions_in(filename: str) -> dict[tuple[str, int], ast.FunctionDef]:
+    """By name and first line, which may be a decorator's."""
+    nodes = [node for node in ast.walk(parsed(filename).tree or ast.Pass()) if isinstance(node, ast.FunctionDef)]
+    return {(node.name, first.lineno): node for node in nodes for first in (node, *node.decorator_list)}
+
+
 def node_of(code: CodeType) -> ast.FunctionDef | None:
-    for node in ast.walk(parsed(code.co_filename).tree or ast.Pass()):
-        if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            if code.co_firstlineno in (node.lineno, *(decorator.lineno for decorator in node.decorator_list)):
-                return node
-    return None
+    return functions_in(code.co_filename).get((code.co_name, code.co_firstlineno))
 
 
 def text_of(code: CodeType) -> str:

@@ -4,9 +4,9 @@ import __future__
 
 import ast
 import builtins
-import copy
 import linecache
 import os
+import pickle
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,8 +33,9 @@ class Module:
         for cell in cells:
             linecache.cache[cell.filename] = (len(cell.text), None, cell.text.splitlines(True), cell.filename)
             if cell.tree and not writes_file(cell):
-                rewriter = Rewriter(cell.tree, known)
-                self.statements += [compiled(cell, node, rewriter) for node in top_level(cell.tree, as_main)]
+                rewriter, spare = Rewriter(cell.tree, known), pickle.loads(pickle.dumps(cell.tree))  # a quick deep copy
+                pairs = zip(top_level(cell.tree, as_main), top_level(spare, as_main), strict=True)
+                self.statements += [Statement(cell, node, compiled(rewriter.visit(twin), cell)) for node, twin in pairs]
 
     @cached_property
     def free_names(self) -> list[str]:
@@ -52,10 +53,9 @@ def writes_file(cell: Cell) -> bool:
     return cell.magic[:1] in (["writefile"], ["file"]) and len(cell.magic) > 1
 
 
-def compiled(cell: Cell, node: ast.stmt, rewriter: Rewriter) -> Statement:
-    tree = ast.fix_missing_locations(ast.Module([rewriter.visit(copy.deepcopy(node))], []))
+def compiled(node: ast.stmt, cell: Cell) -> CodeType:
     lazy_annotations = __future__.annotations.compiler_flag  # they may name what is stubbed or missing
-    return Statement(cell, node, compile(tree, cell.filename, "exec", lazy_annotations, dont_inherit=True))
+    return compile(ast.Module([node], []), cell.filename, "exec", lazy_annotations, dont_inherit=True)
 
 
 class Program:

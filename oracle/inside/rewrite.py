@@ -74,7 +74,7 @@ class Rewriter(ast.NodeTransformer):
             return node
         if role in ("gamma", "lambda") and node.value == 1 and name in self.running:
             return node
-        return ast.copy_location(call(KNOB, ast.Constant(role), node), node)
+        return placed(call(KNOB, ast.Constant(role), node), node)
 
     def assigned(self, target: ast.expr, value: Any) -> Any:
         if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple) and len(target.elts) == len(value.elts):
@@ -127,14 +127,21 @@ class Rewriter(ast.NodeTransformer):
     def loop(self, node: ast.For | ast.While) -> ast.AST:
         self.generic_visit(node)
         ending = ast.Expr(call(ABSORB, ast.Constant(node.lineno)))
-        handler = ast.ExceptHandler(ast.Name(SPENT, ast.Load()), None, [ending])
-        wrapped = ast.Try([ast.Expr(call(LOOP)), node], [handler], [], [])
-        for made in (wrapped, wrapped.body[0], handler):
-            made.lineno = made.end_lineno = node.lineno
-            made.col_offset = made.end_col_offset = node.col_offset
+        wrapped = placed(
+            ast.Try([ast.Expr(call(LOOP))], [ast.ExceptHandler(ast.Name(SPENT, ast.Load()), None, [ending])], [], []),
+            node,
+        )
+        wrapped.body.append(node)
         return wrapped
 
     visit_For = visit_While = loop
+
+
+def placed(made: Any, original: ast.expr | ast.stmt) -> Any:
+    """New nodes, all put where `original` begins."""
+    for node in ast.walk(made):
+        vars(node).update(lineno=original.lineno, end_lineno=original.lineno, col_offset=0, end_col_offset=0)
+    return made
 
 
 def call(name: str, *arguments: ast.expr) -> ast.Call:

@@ -43,7 +43,7 @@ def both(first: str, second: str) -> str:
 # The first match wins. Names are in snake case, without accents.
 ROLES = {
     "quiet": word(r"(?:verbose|render\w*|plots?|plotting|show|display|debug|log|print|visuali[sz]e|save|progress)"),
-    "seed": word(r"(?:seed|random_state)"),
+    "seed": r"(?:random_|rng_|planning_random_)?seed|random_state",
     "rng": r"rng|gen|generator|rand|np_random|rand_generator|prng|rs",
     "epsilon-decay": both(EPSILON, DECAY) + r"|decay(?:_rate|_factor)?|anneal",
     "epsilon-floor": both(EPSILON, FLOOR),

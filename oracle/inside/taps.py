@@ -15,7 +15,6 @@ from .tracer import Spent
 
 PASSING_STEPS = 8  # enough for a demonstration, and for a table to come into being
 RESETS = ("reset", "restart", "reiniciar", "reinitialiser", "resetear", "new_episode", "start_episode", "start")
-NOT_INPUTS = ("reward", "next-state", "q", "v", "alpha", "gamma", "epsilon", "policy", "agent", "episodes")
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Listener:
 
     def __init__(self) -> None:
         self.passing = 0
+        self.interrupted = False  # whether code has been cut short since its statement began
         self.absorbed: set[Any] = set()
 
     def statement_begins(self) -> None:
@@ -94,8 +94,8 @@ class Taps:
     def tap_defined(self, statement: Statement, namespace: dict[str, Any], program: Program) -> None:
         """Tap the environment that a statement has just defined or imported, if any."""
         node = statement.node
-        if isinstance(node, ast.FunctionDef) and (form := form_of(node, program)) and form.state is not None:
-            if node.name in namespace:
+        if isinstance(node, ast.FunctionDef) and len(inputs(node)) == 2 and node.name in namespace:
+            if form := form_of(node, program):
                 namespace[node.name] = self.tapped(namespace[node.name], form, method=False)
         elif isinstance(node, ast.ClassDef) and isinstance(kind := namespace.get(node.name), type):
             if issubclass(kind, gymnasium.Wrapper):
@@ -114,37 +114,49 @@ class Taps:
 
 
 def form_of(function: ast.FunctionDef, program: Program) -> Form | None:
-    """A step function takes an action, or a state and an action, and gives a few values of which one is a reward."""
+    if function not in program.memory:
+        program.memory[function] = read_form(function, program) if takes_action(function) else None
+    return program.memory[function]
+
+
+def inputs(function: ast.FunctionDef) -> list[str | None]:
     given = [p.arg for p in function.args.args if p.arg != "self"]
-    required = [role_of(name) for name in given[: max(1, len(given) - len(function.args.defaults))]]
-    if not 1 <= len(required) <= 2 or set(required) & set(NOT_INPUTS) or required == ["state"] or "env" in required:
-        return None
+    return [role_of(name) for name in given[: len(given) - len(function.args.defaults)]]
+
+
+def takes_action(function: ast.FunctionDef) -> bool:
+    """A step function takes an action, or a state and an action."""
+    roles = inputs(function)
+    return 1 <= len(roles) <= 2 and set(roles) <= {"action", "state", None} and roles != ["state"]
+
+
+def read_form(function: ast.FunctionDef, program: Program) -> Form | None:
+    """It gives a few values, of which one is a reward: by their names, or else in Gym's order."""
     results = [node.value for node in ast.walk(function) if isinstance(node, ast.Return) and node.value]
     tuples = [result for result in [*unpacked(function.name, program), *results] if isinstance(result, ast.Tuple)]
     shapes = [[role_of(name_of(item)) for item in found.elts] for found in tuples if 2 <= len(found.elts) <= 5]
-    named = next((shape for shape in shapes if "reward" in shape), None)
-    if not results or not shapes or not (named or function.name == "step" or len(required) == 1 == len(shapes[0]) - 2):
-        return None
-    if named and (
-        set(named) & {"action", "next-action"} or (len(required) == 1 and len(named) == 2 and "terminated" in named)
-    ):
+    roles, named = inputs(function), next((shape for shape in shapes if "reward" in shape), None)
+    likely = function.name == "step" or "action" in roles or (len(roles) == 1 and function.args.args[0].arg == "self")
+    if not results or not shapes or not (named or (likely and len(shapes[0]) >= 4 - len(roles))):
         return None
     shape = named or [None, "reward", *shapes[0][2:]]
     reward = shape.index("reward")
     done = shape.index("terminated") if "terminated" in shape else 2 + (reward == 2)
     next_state = min(set(range(3)) - {reward, done})
-    action = required.index("action") if "action" in required else len(required) - 1
-    return Form(action, 1 - action if len(required) == 2 else None, next_state, reward, done)
+    if (
+        {"action", "next-action"} & set(shape)
+        or next_state >= len(shape)
+        or (len(shape) > 3 and 2 in (reward, next_state))
+    ):
+        return None
+    action = roles.index("action") if "action" in roles else len(roles) - 1
+    return Form(action, 1 - action if len(roles) == 2 else None, next_state, reward, done)
 
 
 def unpacked(name: str, program: Program) -> list[ast.expr]:
     """The targets that calls of `name` are assigned to."""
-    key = ("unpacked", len(program.modules))
-    if key not in program.memory:
-        found: dict[str, list[ast.expr]] = {}
-        trees = [cell.tree for module in program.modules.values() for cell in module.cells if cell.tree]
-        for node in (node for tree in trees for node in ast.walk(tree)):
-            if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
-                found.setdefault(name_of(node.value.func), []).append(node.targets[0])
-        program.memory[key] = found
-    return program.memory[key].get(name, [])
+    cells = [
+        cell for module in program.modules.values() for cell in module.cells if cell.tree and f"{name}(" in cell.text
+    ]
+    nodes = (node for cell in cells if cell.tree for node in ast.walk(cell.tree) if isinstance(node, ast.Assign))
+    return [node.targets[0] for node in nodes if isinstance(node.value, ast.Call) and name_of(node.value.func) == name]

@@ -162,7 +162,7 @@ def wrong_policies(choices: list[Pick], double: bool) -> Iterator[Accusation]:
 
 def epsilon_bound(choices: list[Pick]) -> float:
     """The largest ε that the code held. The smallest of its names counts, since others may belong to other code."""
-    return max([LOW, *(min(pick.step.settings.get("epsilon") or [1.0]) for pick in choices)])
+    return max([LOW, *(min(pick.step.settings.get("epsilon") or [LOW]) for pick in choices)])
 
 
 def too_random(low: list[Pick], high: list[Pick], double: bool, may_mean_greed: bool) -> Accusation | None:

@@ -11,7 +11,7 @@ from itertools import product
 from ..faults.fault import Fault
 from ..faults.learning import LEARNING, Slip
 from .fit import Fit, fit
-from .reading import ON_STATES, REFERENCES, WHOLE_EPISODE, Reading
+from .reading import ON_STATES, REFERENCES, WHOLE_EPISODE, Reading, variants
 from .recording import Recording
 
 MIN_UPDATES = 12
@@ -172,12 +172,16 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
     """Whether what a free rate came to is a schedule or a reshaping, and not a mistake that happens to be steady."""
     if found.free is None:
         return True
-    solved = [(move.step.reward, estimates[0][0]) for move, estimates in found.solved if len(estimates) == 1]
-    values = {round(value, 4) for _, value in solved}
+    values = {round(estimates[0][0], 4) for _, estimates in found.solved if len(estimates) == 1}
     if found.free == "reward":
-        sized = [(reward, value) for reward, value in solved if reward]
+        changed = {
+            move.step.terminated for move, estimates in found.solved if abs(estimates[0][0] - move.step.reward) > 1e-4
+        }
+        sized = [
+            (move.step.reward, e[0][0]) for move, e in found.solved if len(e) == 1 and move.step.terminated in changed
+        ]
         lost = (lambda r: 0, lambda r: -r, abs, lambda r: r * found.reading.gamma)
-        return not any(all(abs(value - slip(reward)) < 1e-4 for reward, value in sized) for slip in lost)
+        return not any(all(abs(value - slip(reward)) < 1e-4 for reward, value in sized if reward) for slip in lost)
     if found.free == "epsilon":
         return len(values) > 1 or not evidence.declared("epsilon")
     mistaken = {round(value, 4) for role in ("gamma", "epsilon") for value in evidence.declared(role)} | {1.0}
@@ -191,7 +195,11 @@ def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
             if not slip.applies(right) or (slip.changes.get("discount") and not evidence.gammas):
                 continue
             for seen, free in freedoms(evidence, right, loose):
-                if free == "epsilon" or (loose and seen is evidence and not free):
+                if (
+                    free == "epsilon"
+                    or (free == "reward" and "form" in slip.changes)
+                    or (loose and seen is evidence and not free)
+                ):
                     continue
                 found = fit(seen.recordings, slip.of(right), evidence.spare, free)
                 if (
@@ -209,15 +217,30 @@ def candidates(evidence: Evidence) -> list[str]:
     return [id for id in REFERENCES if suits(id, evidence) and not (evidence.on_actions and id in ON_STATES)]
 
 
-def identify(evidence: Evidence, first: list[str] | None = None, faulty: bool = False) -> Account | None:
+def identify(
+    evidence: Evidence, first: list[str] | None = None, faulty: bool = False, loose: bool = True
+) -> Account | None:
     """The algorithm that explains the evidence, trying `first` before the others; with `faulty`, also by a slip."""
     order = list(dict.fromkeys([*(first or []), *candidates(evidence)]))
-    for loose in (False, True):
+    for loosely in (False, True)[: 1 + loose]:
         for explain, among in ((as_reference, order), (as_fault, (first or order) * faulty)):
             for algorithm in among:
-                if account := explain(algorithm, evidence, loose):
+                if account := explain(algorithm, evidence, loosely):
                     return account
+        if (
+            first
+            and suits(first[0], evidence)
+            and any(fit(evidence.recordings, right, evidence.spare) for right in readings(first[0], evidence))
+        ):
+            break  # nothing is wrong, though too little was seen
     return None
+
+
+def adds_up_returns(evidence: Evidence) -> bool:
+    """Whether a table holds Monte Carlo's sums of returns, which are no estimates yet."""
+    summing = Reading("returns", lambda view: [0.0], form=lambda q, r, g, v, a: q + r, n=WHOLE_EPISODE)
+    sums = variants(summing, visits=("first", "every", "last"), gamma=(*(evidence.gammas or evidence.spare), 1.0))
+    return evidence.rhythm == rhythm(summing) and any(fit(evidence.recordings, reading, [1.0]) for reading in sums)
 
 
 def nearest_miss(algorithm: str, evidence: Evidence) -> Fit | None:

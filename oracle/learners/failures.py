@@ -64,9 +64,13 @@ def in_training(failure: Failure, take: Take | None, outline: Message) -> bool:
 
 def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outline: Message) -> bool:
     """With its own arguments and environment any crash is the code's. With ours, only one that they can't have caused."""
-    if failure["kind"] != "crash" or failure["ours"] or not failure["places"]:
+    if failure["kind"] != "crash" or not failure["places"]:
         return False
     message = failure["message"]
+    if WRONG_CALL.search(message) and message.partition("(")[0].rpartition(".")[2] in outline["functions"]:
+        return not failure["ours"] or "__init__" not in message
+    if failure["ours"]:
+        return False
     if failure["error"] == "NameError":
         name = "".join(re.findall(r"'(\w+)'", message)[:1])
         earlier = [found for found in outline["failures"] if found and found["message"] != message]
@@ -75,7 +79,7 @@ def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outlin
         )
     if outline["missing"] and failure["error"] == "AttributeError":
         return False
-    return own_arguments or plain_call or failure["error"] in SELF_INFLICTED or bool(WRONG_CALL.search(message))
+    return own_arguments or plain_call or failure["error"] in SELF_INFLICTED
 
 
 LOCAL_ROLES = ("state", "next-state", "action", "next-action", "reward", "terminated", "truncated")

@@ -1,14 +1,16 @@
 """Finds the learners in a file: first by running it as it is, then by calling what that run did not reach."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from ..catalogue import ALGORITHMS, claimed_by
 from ..session import Candidate, Message, Session
 from ..verdict import Subject
 from . import failures
-from .diagnosis import identify
+from .diagnosis import adds_up_returns, identify
 from .failures import Failure
 from .judge import MOST_STEPS, Learner
 from .layout import Layout, Take, layouts
@@ -16,38 +18,55 @@ from .trial import MIXED, PINS, Shot, Trial, evidence_from, script
 
 STEPS = 100
 RIVAL_TABLES = 4
-EPISODES_TO_FINISH = 30  # for code that only makes its table at the end
+MAX_REPEATS = 12  # of one crash before the first step, after which other forms of the arguments will not help
 Definition = dict[str, Any]
 
 
 def survey(session: Session, way: dict[str, Any], world: str = "probe", pins: dict[str, float] = PINS) -> Shot:
     moves = script(session.seed, MIXED, 1000, ending=0.15, cuts=False)
-    steps = 2000 if "episodes" in way else STEPS
     return Trial(session, way).shoot(
-        world, steps, pins, moves, ends=3, most=MOST_STEPS // (4 if world == "probe" else 2)
+        world, STEPS, pins, moves, ends=3, most=MOST_STEPS // (4 if world == "probe" else 2)
     )
 
 
 def learner_in(session: Session, way: dict[str, Any], shot: Shot, take: Take, outline: Message) -> Learner | None:
     """The take as a learner, if one of its tables can be read as values. One that some algorithm explains is preferred."""
-    rivals = [layout for _, layout in zip(range(RIVAL_TABLES), layouts(take), strict=False)]
+    seen = ((layout, evidence_from([replace(shot, take=take)], layout)) for layout in layouts(take))
+    rivals = list(
+        islice(((layout, found) for layout, found in seen if found and not adds_up_returns(found[0])), RIVAL_TABLES)
+    )
     if not rivals:
         return None
-
-    def explained(layout: Layout, faulty: bool) -> bool:
-        found = evidence_from([Shot(shot.reply, take, shot.world, shot.pins)], layout)
-        return any(identify(evidence, faulty=faulty) for evidence in found)
-
-    layout = rivals[0]
-    if len(rivals) > 1:
-        layout = next((found for faulty in (False, True) for found in rivals if explained(found, faulty)), layout)
+    explained = (
+        layout
+        for faulty in (False, True)
+        for layout, found in rivals
+        if identify(found[0], faulty=faulty, loose=not faulty)
+    )
+    layout = next(explained, rivals[0][0]) if len(rivals) > 1 else rivals[0][0]
     way = way | ({"statement": take["statement"]} if way["loop"] == "file" else {})
     trial = Trial(session, way, take["context"], layout, [name.rpartition(".")[2] for name in take["functions"]])
-    own_world = way["loop"] == "file" or (
-        way["loop"] == "own" and (not take["takes_env"] or way["env"] in outline["envs"])
+    chosen = not take["takes_env"] or way.get("env") in outline["envs"] or session.environment is not None
+    return Learner(
+        title_of(take, way),
+        trial,
+        layout,
+        shot,
+        take,
+        outline,
+        way["loop"] == "file" or (way["loop"] == "own" and chosen),
     )
-    own_world |= session.environment is not None and way["loop"] == "own"
-    return Learner(title_of(take, way), trial, layout, shot, take, outline, own_world)
+
+
+def learners_in(session: Session, way: dict[str, Any], shot: Shot, outline: Message) -> list[Learner]:
+    """Monte Carlo code may make its table only at the end, so a loop that shows none is run again, and let finish."""
+    found = {take["context"]: learner_in(session, way, shot, take, outline) for take in shot.reply["takes"]}
+    gathers = any(re.search(r"(?i)^g$|return.|monte|^mc_|_mc$|visit", word) for word in outline["words"])
+    if gathers and way["loop"] in ("file", "own") and found and not any(found.values()):
+        way = way | {"finish": True}
+        shot = survey(session, way, shot.world, shot.pins)
+        found = {take["context"]: learner_in(session, way, shot, take, outline) for take in shot.reply["takes"]}
+    return list(filter(None, found.values()))
 
 
 def names_of(take: Take, way: dict[str, Any]) -> list[str]:
@@ -83,6 +102,7 @@ class Finder:
     session: Session
     outline: Message
     found: dict[Any, Candidate] = field(default_factory=dict)
+    ran: list[Message] = field(default_factory=list)  # the functions that the file's own run called
     called: list[tuple[list[Message], list[str]]] = field(
         default_factory=list
     )  # by each learner so far, with its names
@@ -111,6 +131,13 @@ class Finder:
             claim or hint,
             None if claim else modes,
         )
+        earlier = self.found.get(key)
+        if (
+            earlier
+            and not (take["place"] or {}).get("cell")
+            and not (claim and is_a(claim) and not earlier.is_a(claim))
+        ):
+            return
         self.found[key] = Candidate(learner.name, names + take["functions"], claim, hint, judge, is_a=is_a)
 
     def add_verdict(self, subject: Subject, claim: str | None, hint: str | None, names: list[str], part: bool) -> None:
@@ -132,6 +159,7 @@ class Finder:
             if not self.crashes(tried[-1][1]):
                 break
         way, shot = max(tried, key=lambda pair: sum(len(take["steps"]) for take in pair[1].reply["takes"]))
+        self.ran = shot.reply["ran"]
         crashed = {failure["statement"] for failure in self.crashes(shot)}
         self.add_takes(way, shot, lambda statement: statement not in crashed)
         if crashed:  # the probe or the pins may be to blame
@@ -141,9 +169,9 @@ class Finder:
             for failure in own.values():
                 self.add_crash(failure, shot)
 
-    def add_takes(self, way: dict[str, Any], shot: Shot, wanted: Any) -> None:
-        for take in shot.reply["takes"]:
-            if wanted(take["statement"]) and (learner := learner_in(self.session, way, shot, take, self.outline)):
+    def add_takes(self, way: dict[str, Any], shot: Shot, wanted: Callable[[int], bool]) -> None:
+        for learner in learners_in(self.session, way, shot, self.outline):
+            if wanted(learner.take["statement"]):
                 self.add(learner, [])
 
     def crashes(self, shot: Shot) -> list[Failure]:
@@ -182,6 +210,12 @@ class Finder:
     def covers(self, definition: Definition) -> bool:
         """Whether a learner already found runs this very code, for an agent's sake with the same class."""
         place, agent = definition["defined"], definition["ways"] and definition["ways"][0].get("agent")
+        if (
+            definition["kind"] == "loop"
+            and place in self.ran
+            and not claim_of(definition["name"].partition("(")[0].split("."))
+        ):
+            return True  # it had its chance with its own arguments
         kind = agent or (
             definition["name"].partition(".")[0] if "class" in next(iter(definition["ways"]), {}) else None
         )
@@ -192,18 +226,15 @@ class Finder:
         )
 
     def attempts(self, definition: Definition) -> Iterator[tuple[dict[str, Any], Shot]]:
+        """Each way with its survey, until one runs cleanly that is no guess."""
         initial = {"initial": self.session.course.initial_table} if self.session.course.initial_table else {}
-        ran_clean = None
         for way in definition["ways"]:
-            shot = survey(self.session, way := way | initial)
-            yield way, shot
-            if all(failure["kind"] == "stopped" or failure["interrupted"] for failure in shot.reply["failures"]):
-                ran_clean = way
-                if not way.get("guessed"):
-                    break
-        if ran_clean and ran_clean["loop"] == "own":
-            way = ran_clean | {"episodes": EPISODES_TO_FINISH}
-            yield way, survey(self.session, way)
+            if way.get("inline"):  # its dynamics may still be a function that can be tapped
+                yield (tapped := way | {"inline": False}), survey(self.session, tapped)
+            yield (way := way | initial), (shot := survey(self.session, way))
+            clean = all(failure["kind"] == "stopped" or failure["interrupted"] for failure in shot.reply["failures"])
+            if clean and not way.get("guessed"):
+                return
 
     def call(self, definition: Definition) -> None:
         guessed: list[Learner] = []
@@ -213,12 +244,11 @@ class Finder:
             failure = next((f for f in shot.reply["failures"] if failures.in_training(f, take, self.outline)), None)
             if failure:
                 failed.append((len(take["steps"]) if take else 0, way, failure))
+                same = sum(found["places"] == failure["places"] and not steps for steps, _, found in failed)
+                if failure["kind"] in ("overworked", "template") or same > MAX_REPEATS:
+                    break
                 continue
-            learners = [
-                found
-                for take in shot.reply["takes"]
-                if (found := learner_in(self.session, way, shot, take, self.outline))
-            ]
+            learners = learners_in(self.session, way, shot, self.outline)
             if learners and (not way.get("guessed") or learners[0].identified([], faulty=False)):
                 for learner in learners:
                     self.add(learner, definition["prose"])
@@ -234,8 +264,10 @@ class Finder:
     def give_up(self, definition: Definition, failed: list[tuple[int, dict[str, Any], Failure]]) -> None:
         name, names = definition["name"], definition["name"].replace("(", ".").rstrip(")").split(".")[::-1]
         claim, hint = claim_of(names), claimed_by(definition["prose"], "learner")
-        _, way, failure = max(failed, key=lambda entry: entry[0]) if failed else (0, {}, None)
-        everywhere = len(failed) == len(definition["ways"]) and not way.get("guessed")
+        _, way, failure = (
+            max(failed, key=lambda entry: (not entry[1].get("guessed"), entry[0])) if failed else (0, {}, None)
+        )
+        everywhere = len(failed) >= min(len(definition["ways"]), MAX_REPEATS) and not way.get("guessed")
         if definition["template"]:
             subject = failures.unchecked(name, claim, "template", "it is still the template, with blanks to fill in")
         elif failure and everywhere and failures.is_own_fault(failure, False, definition["plain"], self.outline):
@@ -272,6 +304,9 @@ def candidates(session: Session) -> list[Candidate]:
     finder = Finder(session, session.ask("learners.serve.outline"))
     if finder.outline["runs"]:
         finder.run_file()
+    if finder.outline["runs"] and finder.outline["inline"] and not finder.found:
+        way = {"loop": "file", "width": 5, "trains": [], "inline": True}
+        finder.add_takes(way, survey(session, way), lambda statement: True)
     order = {"loop": 0, "agent": 1, "update": 2}  # a loop is judged together with what it calls
     for definition in sorted(finder.outline["subjects"][::-1], key=lambda found: order.get(found["kind"], 3)):
         if definition["kind"] == "choice":

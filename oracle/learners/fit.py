@@ -98,6 +98,8 @@ def fit(
                 continue
             except (OverflowError, ZeroDivisionError):
                 explained = False
+            if not explained and move.step.next_state is None and not move.step.terminated:
+                continue  # it may have bootstrapped, from a state that the recording does not show
             if not explained or (free and not found.clocks and not any_schedule):
                 found.mismatch = recording, move
                 return found
@@ -182,7 +184,11 @@ class Clock:
 
 def clocks(free: str | None) -> list[Clock]:
     if free != "reward":
-        return [Clock(lambda s, names=names: tuple(map(s.clocks.get, names))) for names in SCHEDULE_CLOCKS]
+        return [
+            Clock(lambda s, names=[prefix + name for name in names]: tuple(map(s.clocks.get, names)))
+            for names in SCHEDULE_CLOCKS
+            for prefix in ("", "every ")
+        ]
     by_move = [
         lambda s, n=n: (s.reward, s.terminated, s.truncated, s.next_state, s.state, s.action)[:n] for n in (3, 4, 5, 6)
     ]

@@ -20,7 +20,7 @@ from .notes import course_rewards, notes_for
 from .parameters import check_parameters
 from .reading import ON_STATES, WHOLE_EPISODE, Reading
 from .shrink import Search, smallest_case
-from .trial import MIXED, NEGATIVE, Shot, Trial, evidence_from, pins_for, script
+from .trial import MIXED, NEGATIVE, TIES, Shot, Trial, evidence_from, pins_for, script
 from .worked import lay_out
 
 STEPS = 160
@@ -33,7 +33,7 @@ AT_EPISODE_ENDS = {
     "trace-not-reset",
 }
 NO_REFERENCE = re.compile(
-    r"(?i)importance|kappa|priorit|tree_?backup|replay|feature|tiling|hysteretic|momentum|clip|retrace"
+    r"(?i)importance|kappa|priorit|tree_?backup|replay|feature|tiling|hysteretic|momentum|retrace"
 )
 REWRITES_REWARD = re.compile(r"(?i)\b(r|rew\w*) *(==|!=|<|>|[-+]=|[-+] *\d)|\b(r|rew\w*) *= *(-?\d|.* if )|shap")
 
@@ -91,7 +91,12 @@ class Hearing:
         slow = {} if take["scripted"] else {"ends": 6, "most": MOST_STEPS // 4}
         for n, (rewards, ending) in enumerate(((MIXED, 0.2), (NEGATIVE, 0.08))):
             moves = script(seed + 1, rewards, 10 * STEPS, ending, cuts)
-            self.shots.append(self.trial.shoot("probe", STEPS, self.pins, moves, seed=n + 1, listing=not n, **slow))
+            self.shots.append(
+                self.trial.shoot("probe", STEPS, self.pins, moves, seed=n + 1, listing=not n, **(slow if n else {}))
+            )
+        for n in range(5 if self.algorithm == "expected-sarsa" and take["scripted"] else 0):
+            pins = self.pins | {role: 0.8 for role in ("epsilon", "epsilon-floor") if role in self.pins}
+            self.shots.append(self.trial.shoot("probe", len(TIES), pins, TIES, seed=10 + n))
         if self.learner.own_world:
             self.shots.append(self.trial.shoot("own", 2 * STEPS, self.pins, seed=3, ends=8, most=MOST_STEPS))
 
@@ -197,8 +202,6 @@ class Hearing:
         """Where the probes found something wrong, ask whether the code had to be right there."""
         if account and not account.fault:
             return account
-        if account and account.fault and account.fault.id == "bootstrap-past-terminal" and self.is_never_told_of_ends():
-            return replace(account, fault=None, slip=None)
         if not self.learner.own_world:
             return account
         if account and account.slip and (not account.slip.of_setting or self.is_general(account)):
@@ -222,10 +225,6 @@ class Hearing:
             why = f": elsewhere {account.slip.message}" if account and account.slip else ""
             self.notes.append(Finding("needs-its-own-setting", f"it is exact on its own environment only{why}", "note"))
         return own or account
-
-    def is_never_told_of_ends(self) -> bool:
-        """An update with no `terminated` argument may know terminal states by a sign that only its own loop gives."""
-        return self.trial.way["loop"] == "transitions" and "terminated" not in self.trial.way["roles"].values()
 
     def is_general(self, account: Account) -> bool:
         """Whether the code at fault takes its environment, or its transition, as an argument."""
@@ -324,26 +323,19 @@ class Hearing:
             return failures.unchecked(
                 name, self.algorithm, "missing-module", f"its results depend on {leaned[0]}, which is missing"
             )
+        if way.get("inline") and not (self.learner.take.get("nested") and self.algorithm in formula.RIGHT):
+            return failures.unchecked(
+                name,
+                self.algorithm,
+                "no-environment",
+                "its moves are part of its loop, so its steps and episodes could not be followed",
+            )
         if way.get("guessed") and not account:
             return failures.unchecked(
                 name,
                 self.algorithm,
                 "not-driven",
                 "its parameters' names do not say which is which, and no order of them gives a right update",
-            )
-        if (
-            account
-            and account.fault
-            and account.fault.id == "trace-not-reset"
-            and self.driven
-            and not way.get("hooks")
-            and "terminated" not in way["roles"].values()
-        ):
-            return failures.unchecked(
-                name,
-                self.algorithm,
-                "not-driven",
-                "nothing tells it that an episode has ended, so its traces could not be reset",
             )
         return None
 
@@ -405,6 +397,16 @@ class Hearing:
             )
         elif not (evidence.has_alpha or reading.n == WHOLE_EPISODE or evidence.gammas):
             why = "neither its α nor its γ could be found"
+        elif (
+            miss.mismatch
+            and miss.mismatch[1].step.last
+            and reading.n == 1
+            and len(miss.mismatch[1].observed) > 1
+            and reading.family == "returns"
+        ):
+            why = "what it does to its table between episodes could not be followed"
+        elif self.trial.way.get("inline"):
+            why = "its moves are part of its loop, so they could only be inferred"
         elif self.learner.layout.rows and not self.learner.layout.double:
             why = "its states are encoded in a way that could not be confirmed"
         return (
@@ -452,7 +454,7 @@ class Hearing:
                     "" if ends or status == "fail" else "no update at an episode's end was confirmed",
                 )
             )
-        for id, run in (("parameters", self.parameters), ("action-choice", self.action_choice)):
+        for id, run in (("parameters", lambda: self.parameters(account)), ("action-choice", self.action_choice)):
             if id in wanted:
                 check, accusation = (
                     run()
@@ -475,11 +477,11 @@ class Hearing:
         reason = f"{checks[0].cases} {'choices' if self.algorithm == 'epsilon-greedy' else 'updates'} agree with {ALGORITHMS[self.algorithm].title}"
         return Subject(name, self.algorithm, "pass", reason, self.notes, checks)
 
-    def parameters(self) -> tuple[Check, Accusation | None]:
+    def parameters(self, account: Account) -> tuple[Check, Accusation | None]:
         roles = [role for role in ("alpha", "gamma", "lambda") if role in self.pins] + ["initial-value"]
         if self.chooses() and not any(map(OTHER_POLICY.search, self.learner.outline["words"])):
             roles += ["epsilon"] * ("epsilon" in self.pins)
-        return check_parameters(self.trial, self.pins, roles, self.shots[0].reply["listing"])
+        return check_parameters(self.trial, account, self.pins, roles, self.shots[0].reply["listing"])
 
     def chooses(self) -> bool:
         """Whether the actions are the code's own choice."""

@@ -71,11 +71,12 @@ def observe(take: Take, table: dict[str, Any]) -> tuple[list[Seen], dict[Key, fl
 def hits(steps: list[Seen], layout: Layout, lag: int = 0) -> int:
     """Steps whose own cell changes later in their episode. Those changed at once count twice."""
     count, later = 0, set[tuple[Key, Key]]()
+    at_the_end = not any(step.keys for step in steps[:-1])
     for step in reversed(steps):
         own, now = (layout.row(step.state), layout.column(step.action)), set(map(layout.split, step.keys))
         later |= now
         count += (own in later) + (own in now and not lag)
-        if step.first:
+        if step.first and not at_the_end:
             later = set()
     return count
 
@@ -137,7 +138,7 @@ def layouts(take: Take) -> Iterator[Layout]:
     for table in take["tables"]:
         steps, values = observe(take, table)
         path = tuple(table["path"])
-        if all(step.counts for step in steps):
+        if all(step.counts for step in steps) or (is_counter(values) and role_of(path[-1]) not in ("q", "v")):
             continue
         if any(steps == seen and order[:2] <= rank(path, values)[:2] for order, _, seen in found):
             continue  # another name for a table already found

@@ -63,7 +63,7 @@ def whole(step: Step, predict: Callable[[Rates], list[Option]], affine: bool = T
 def bootstraps(reading: Reading, recording: Recording, view: View) -> list[float | None]:
     """The next values that a target may use after this step. None stands for no bootstrap."""
     step = view.step
-    if step.terminated and reading.at_terminal == "restarted":
+    if "restarted" in (reading.at_terminal if step.terminated else None, reading.at_cut if step.cut else None):
         following = recording.steps[recording.steps.index(step) + 1 :][:1]
         if not following:
             raise Unknown
@@ -75,6 +75,8 @@ def bootstraps(reading: Reading, recording: Recording, view: View) -> list[float
     if step.last or step.truncated:  # an end that the code could not, or was not asked to, tell from termination
         with suppress(Unknown):
             return [*reading.next_value(view), None]
+        if step.next_state is None:
+            return [None]
     return [*reading.next_value(view)]
 
 
@@ -106,7 +108,8 @@ def batch_move(recording: Recording, pending: "list[Returns]") -> Move:
     def predict(rates: Rates) -> list[Option]:
         table, changes, terms = recording.steps[0].before, {}, []
         for returns in pending:
-            option = returns.apply(table, returns.used, len(returns.episode) - 1, rates, 0, 0)
+            own = rates._replace(reward=returns.episode[-1].reward)
+            option = returns.apply(table, returns.used, len(returns.episode) - 1, own, 0, 0)
             table, changes, terms = table.changed(option.changes), changes | option.changes, terms + option.terms
         return [Option(changes, terms)]
 
@@ -164,6 +167,8 @@ class Returns:
             return
         final = self.episode[min(due[-1] + reading.n - 1, t)]
         choices = bootstraps(reading, self.recording, view_of(self.recording, before, final, twin, rates))
+        if not choices:
+            raise Unknown
         self.known = {(id(before), id(final)): choices}
         for choice in range(len(choices)):
             yield self.apply(before, due, t, rates, twin, choice)
@@ -199,6 +204,8 @@ class Returns:
         def next_value(step: Step) -> float | None:
             view = view_of(self.recording, table, step, twin, rates)
             choices = self.known.get((id(table), id(step))) or bootstraps(reading, self.recording, view)
+            if not choices:
+                raise Unknown
             return choices[min(choice, len(choices) - 1) if step is steps[-1] else 0]
 
         tail, gamma = next_value(steps[-1]), reading.discount(reading.gamma, steps[-1])
@@ -237,8 +244,8 @@ def trace_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
 def keeps(reading: Reading, step: Step) -> list[bool]:
     """Whether traces outlive a step. A tie, or a row that the update changed, may be read either way."""
     state, action = (step.state, step.action) if reading.cuts == "late" else (step.next_state, step.next_action)
-    if reading.cuts == "never" or action is None:
-        return [True]
+    if reading.cuts in ("never", "any") or action is None:
+        return [True, False] if reading.cuts == "any" else [True]
     try:
         rows = [table.row(state) for table in (step.before, step.after)]
     except Unknown:

@@ -19,8 +19,10 @@ def note(id: str, message: str) -> Finding:
 def lacks_mask(trial: Trial, account: Account, pins: dict[str, float]) -> bool:
     """Whether terminal steps bootstrap. To see it without planting values, episodes are ended on ordinary states."""
     reading = account.fit.reading
-    if reading.n == WHOLE_EPISODE or not trial.layout or "legal-actions" in trial.way.get("given", ()):
+    if reading.n == WHOLE_EPISODE or not trial.layout or trial.way.get("inline"):
         return False
+    if not trial.way.get("ends", True):
+        return True
     moves = script(trial.session.seed, MIXED, STEPS, ending=0.2, cuts=False)
     moves = [[move, reward, ENDS_ANYWHERE if end == TERMINATES else end] for move, reward, end in moves]
     evidence = evidence_from([trial.shoot("probe", STEPS, pins, moves, seed=5)], trial.layout)[:1]

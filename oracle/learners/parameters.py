@@ -4,8 +4,10 @@ import re
 
 from ..locate import Statement
 from ..verdict import Check
-from .choice import Accusation
-from .trial import MIXED, Shot, Trial, script
+from .choice import Accusation, picks
+from .diagnosis import Account
+from .fit import fit
+from .trial import MIXED, Shot, Trial, evidence_from, script
 
 STEPS = 60
 SYMBOLS = {"alpha": "α", "gamma": "γ", "lambda": "λ", "epsilon": "ε", "initial-value": "the initial value"}
@@ -36,7 +38,7 @@ def is_superseded(role: str, shot: Shot) -> bool:
 def is_for_something_else(role: str, shot: Shot, listing: list[Statement]) -> bool:
     """A loop may take γ only to report returns, while the agent has its own."""
     writers = {name for writer in (shot.take or {}).get("writers", []) for name in writer["names"][:3]}
-    takers = set(shot.reply["accepted"][role]) - {"__init__", "<driver>"}
+    takers = {(shot.take or {})["given"].get(role)} - {"__init__", "<driver>"}
     reads = [s for s in listing if s["function"] in takers and not s["text"].startswith("def ")]
     return (
         bool(takers)
@@ -45,15 +47,28 @@ def is_for_something_else(role: str, shot: Shot, listing: list[Statement]) -> bo
     )
 
 
+def would_show(role: str, base: Shot, trial: Trial, account: Account) -> bool:
+    """Whether another value would have changed this run. On a sparse table γ may not yet matter, nor ε in a warm-up."""
+    evidence = evidence_from([base], trial.layout)[:1] if trial.layout else []
+    recordings = [recording for found in evidence for recording in found.recordings]
+    if role == "epsilon":
+        choices = [pick for recording in recordings for pick in picks(recording)]
+        return len(choices) >= 20 and sum(pick.explores for pick in choices) < 0.4 * len(choices)
+    seen = fit(recordings, account.fit.reading, account.evidence.spare, account.fit.free, any_schedule=True)
+    return {"gamma": seen.bootstrapped or account.right.n > 1, "lambda": seen.spread}.get(role, seen.informative) > 0
+
+
 def check_parameters(
-    trial: Trial, pins: dict[str, float], roles: list[str], listing: list[Statement]
+    trial: Trial, account: Account, pins: dict[str, float], roles: list[str], listing: list[Statement]
 ) -> tuple[Check, Accusation | None]:
     moves = script(trial.session.seed, MIXED, STEPS, ending=0.15)
     usual = {role: pins.get(role, 0.0) for role in roles}
     base = trial.shoot("probe", STEPS, pins, moves, arguments=usual)
-    accepted = [role for role in roles if role in base.reply["accepted"]]
-    if not base.take or len(base.take["steps"]) < STEPS or not accepted:
-        return Check("parameters", "skipped", detail="it takes no α, γ, ε or λ as an argument"), None
+    accepted = [
+        role for role in roles if base.take and role in base.take["given"] and would_show(role, base, trial, account)
+    ]
+    if not accepted:
+        return Check("parameters", "skipped", detail="it was given no α, γ, ε or λ whose use could be seen"), None
     for role in accepted:
         other = trial.shoot("probe", STEPS, pins, moves, arguments=usual | {role: OTHER[role]})
         if (

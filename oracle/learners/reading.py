@@ -82,7 +82,7 @@ class Reading:
     cell: Callable[[Step, list[Step], Step | None], tuple[Key | None, Key]] = own_cell
     discount: Callable[[float, Step], float] = lambda gamma, step: gamma
     at_terminal: str = "masked"  # or "open", "skipped", "overwritten", "restarted"
-    at_cut: str = "open"  # or "masked"
+    at_cut: str = "open"  # or "masked", "restarted"
 
     n: int = 1
     delay: int = 0  # steps by which every update comes late; WHOLE_EPISODE puts them all at its end
@@ -101,7 +101,7 @@ class Reading:
     decay: Callable[[float, float, float], float] = rules.decayed_trace
     decays_before_use: bool = False
     resets: bool = True
-    cuts: str = "never"  # or "watkins", "cautious", "reversed", "late"
+    cuts: str = "never"  # or "watkins", "cautious", "reversed", "late", "any"
     prune: float = 0.0
 
     plans: bool = True  # whether simulated updates are judged

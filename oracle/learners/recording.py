@@ -140,6 +140,7 @@ class Reader:
         self.take, self.layout, self.blank = take, extended(layout, take), blank
         self.tables = [table for table in take["tables"] if tuple(table["path"]) in layout.paths]
         self.halves: list[Any] = []
+        self.learnt: set[Cell] = set()
         moves = [step["move"] for step in take["steps"]]
         self.terminal = {self.row(m[3]) for m in moves if m[4]} - {self.row(m[0]) for m in moves}
         written = {cell for step in take["steps"] for write in step["writes"] for cell in self.cells(write)}
@@ -173,66 +174,83 @@ class Reader:
         except Unknown:
             return cell[1:] == own[1:]
 
-    def starts_afresh(self, write: dict[str, Any]) -> bool:
-        """Whether the code has put a new table in place for another run."""
-        cells, size = self.cells(write), max(table["size"] for table in self.tables)
-        if tuple(write["table"]) not in self.layout.paths or not (cells or size):
-            return tuple(write["table"]) in self.layout.paths
-        as_at_first = [
-            self.start.rows.get(cell[:2], {}).get(cell[2], self.blank) == value for cell, value in cells.items()
-        ]
-        return len(cells) > 1 and size > 0 and (all(as_at_first) or (write["replaced"] and len(cells) == size))
+    def starts_afresh(self, write: dict[str, Any], updated: bool) -> bool:
+        """Whether a write between episodes puts a new table in place, for another run."""
+        if tuple(write["table"]) not in self.layout.paths:
+            return False
+        cells = self.cells(write)
+        whole = len(cells) == max(table["size"] for table in self.tables) and self.learnt <= set(cells)
+        if write["anew"] or (write["replaced"] and whole and updated):
+            return True
+        table, learnt = (
+            self.table.changed(cells),
+            [cell for cell in self.learnt if self.held(self.table, cell) != self.held(self.start, cell)],
+        )
+        return (
+            bool(learnt)
+            and all(self.held(table, cell) == self.held(self.start, cell) for cell in learnt)
+            and len(cells) >= len(learnt) > 1
+        )
+
+    def held(self, table: Table, cell: Cell) -> float | None:
+        return table.rows.get(cell[:2], {}).get(cell[2], self.blank)
+
+    def restart(self, write: dict[str, Any]) -> None:
+        emptied = Table({}, self.table.columns, self.blank) if write["emptied"] else self.table
+        self.table, self.learnt = emptied.changed(self.cells(write)), set()
 
     def step(self, raw: dict[str, Any], ends: bool) -> tuple[Step, bool]:
+        """A step, and whether the code then starts another run."""
         state, action, reward, there, terminated, truncated, blurred, first = raw["move"]
-        state, action, writes, over = self.row(state), self.layout.column(tuple(action)), [], False
-        before = self.table
-        foreign: dict[Cell, float] = {}
-        for write in raw["writes"]:
-            cells = self.cells(write)
-            if over := ends and self.starts_afresh(write):
-                break
-            if write["foreign"]:
-                foreign |= cells
-            elif cells:
-                news = {
-                    cell: value for cell, value in cells.items() if self.is_news(cell, value, (0, state or (), action))
-                }
-                quiet = {cell: value for cell, value in cells.items() if cell not in news}
-                if quiet:
-                    self.table, before = self.table.changed(quiet), before.changed(quiet)
-                if news:
-                    writes.append(Write(self.table, news, write["place"]))
-                    self.table = self.table.changed(news)
+        state, action = self.row(state), self.layout.column(tuple(action))
         early, late = raw["early"], raw.get("late", {})
         settings = {role: list(dict.fromkeys(late.get(role, []) + early.get(role, []))) for role in early | late}
         unsure = terminated is None or (blurred and truncated)
-        step = Step(
-            state, action, reward, self.row(there), bool(terminated), truncated, unsure, first, raw["move"], settings,
-            before, self.table, writes,
-        )  # fmt: skip
-        if foreign:
-            self.table = self.table.changed(foreign)
+        flags = bool(terminated), truncated, unsure, first
+        step = Step(state, action, reward, self.row(there), *flags, raw["move"], settings, self.table, self.table, [])
+        over = False
+        for write in raw["writes"]:
+            if over or (ends and self.starts_afresh(write, bool(step.writes))):
+                over = True
+                self.restart(write)
+            elif write["foreign"]:
+                self.table = self.table.changed(self.cells(write))
+            elif cells := self.cells(write):
+                self.enter(step, cells, write["place"])
         return step, over
 
+    def enter(self, step: Step, cells: dict[Cell, float], place: dict[str, Any] | None) -> None:
+        news = {
+            cell: value
+            for cell, value in cells.items()
+            if self.is_news(cell, value, (0, step.state or (), step.action))
+        }
+        if quiet := {cell: value for cell, value in cells.items() if cell not in news}:
+            self.table, step.before = self.table.changed(quiet), step.before.changed(quiet)
+        if news:
+            step.writes.append(Write(self.table, news, place))
+            self.table = self.table.changed(news)
+            self.learnt.update(news)
+        step.after = self.table
 
-def read(take: Take, layout: Layout, blank: float | None, world: str, pins: dict[str, float]) -> Recording:
-    reader, steps = Reader(take, layout, blank), []
+
+def read(take: Take, layout: Layout, blank: float | None, world: str, pins: dict[str, float]) -> list[Recording]:
+    """One recording for each run that the code makes from a new table."""
+    reader, runs = Reader(take, layout, blank), list[list[Step]]([[]])
     since = max((table["since"] for table in reader.tables), default=0)
     for raw, following in zip(take["steps"][since:], [*take["steps"][since + 1 :], None], strict=False):
         step, over = reader.step(raw, ends=not following or following["move"][7])
-        steps.append(step)
-        if following:
-            step.settings["reward"] = following["early"].get("reward", [])
-        if over:
-            break
-    link(steps)
-    recording = Recording(steps, world, pins, layout.double)
-    if not take["made"]:
-        mark_time_limits(recording)
-    set_clocks(recording)
-    set_tolerances(recording, max((table["roundoff"] for table in reader.tables), default=0))
-    return recording
+        step.settings["reward"] = following["early"].get("reward", []) if following else []
+        runs[-1].append(step)
+        runs += [[]] if over else []
+    recordings = [Recording(steps, world, pins, layout.double) for steps in runs if steps]
+    for recording in recordings:
+        link(recording.steps)
+        if not take["made"]:
+            mark_time_limits(recording)
+        set_clocks(recording)
+        set_tolerances(recording, max((table["roundoff"] for table in reader.tables), default=0))
+    return recordings
 
 
 def link(steps: list[Step]) -> None:
@@ -257,19 +275,16 @@ def is_ordinary(state: Key | None, recording: Recording) -> bool:
 
 
 def set_clocks(recording: Recording) -> None:
-    """What a schedule may depend on."""
-    visits: Counter[Any] = Counter()
-    for number, episode in enumerate(recording.learning_episodes):
-        for t, step in enumerate(episode):
-            twin = next((cell[0] for cell in step.changes), 0)
-            keys = {
-                "step": "",
-                "state": step.state,
-                "pair": (step.state, step.action, ""),
-                "entry": (step.state, step.action, twin),
-            }
-            visits.update(keys.items())
-            step.clocks = {name: visits[name, key] for name, key in keys.items()} | {"episode": number, "t": t}
+    """What a schedule may depend on. An episode with no write may be an evaluation or not, so each is counted both ways."""
+    for prefix, episodes in (("", recording.learning_episodes), ("every ", recording.episodes)):
+        visits: Counter[Any] = Counter()
+        for number, episode in enumerate(episodes):
+            for t, step in enumerate(episode):
+                pair, twin = (step.state, step.action), next((cell[0] for cell in step.changes), 0)
+                keys = {"step": (), "state": step.state, "pair": pair, "entry": (pair, twin)}
+                visits.update(keys.items())
+                step.clocks |= {prefix + name: visits[name, key] for name, key in keys.items()}
+                step.clocks |= {prefix + "episode": number, prefix + "t": t}
 
 
 def set_tolerances(recording: Recording, roundoff: float) -> None:

@@ -17,6 +17,9 @@ Script = list[list[Any]]
 PINS = {"alpha": 0.3, "gamma": 0.85, "epsilon": 0.35, "epsilon-floor": 0.35}
 EXTRA_PINS = {"lambda": {"lambda": 0.6}, "n-step": {"n": 3}, "dyna": {"planning": 3, "n": 3}}
 MIXED, NEGATIVE, POSITIVE = (-3, -1, 0, 0, 1, 1, 2, 5), (-4, -2, -1, -1, -3, 0), (1, 2, 3, 5)
+TIES = [[0, 1, TERMINATES]] * 2 + [
+    [STAY, 0, GOES_ON]
+] * 2  # two actions come to equal values, and are bootstrapped from
 
 
 def script(seed: int, rewards: tuple[int, ...], steps: int, ending: float = 0.12, cuts: bool = True) -> Script:
@@ -69,6 +72,8 @@ class Trial:
         arguments: dict[str, float] | None = None,
         listing: bool = False,
     ) -> Shot:
+        if script and not self.way.get("ends", True):  # it is never told of an episode's end, so none ends
+            script = [[move, reward, GOES_ON] for move, reward, _ in script]
         by_argument = {role: pins[role] for role in ("lambda", "n", "planning") if role in pins}
         plan = {"steps": steps, "ends": ends, "most": most, "context": self.context, "entries": self.entries}
         plan |= {"arguments": by_argument | (arguments or {}), "tables": self.layout and self.layout.paths}
@@ -91,10 +96,13 @@ def evidence_from(shots: list[Shot], layout: Layout) -> list[Evidence]:
     takes = [(shot, shot.take) for shot in shots if shot.take and shot.take["steps"] and shot.take["tables"]]
     if not takes:
         return []
-    fractions = {f for _, take in takes for source in (take, *take["writers"]) for f in source["fractions"]}
+    held = [
+        {f for source in (take, *take["writers"]) for f in source["fractions"]} for _, take in takes if take["writers"]
+    ]
+    fractions = set.intersection(*held) if held else set()  # a constant is there in every run
     return [
         Evidence(
-            [read(take, layout, blank, shot.world, shot.effective) for shot, take in takes],
+            [found for shot, take in takes for found in read(take, layout, blank, shot.world, shot.effective)],
             sorted(fractions),
             layout.width > 0,
         )

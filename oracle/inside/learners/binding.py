@@ -80,8 +80,12 @@ class Settings(dict[str, Any]):
 
     supply: "Supply"
 
-    def __missing__(self, key: str) -> Any:
-        return self.supply.value(role_of(key) or "rate")
+    def __getitem__(self, key: str) -> Any:
+        self.supply.asked.add(role_of(key) or "rate")
+        return super().__getitem__(key) if key in self else self.supply.value(role_of(key) or "rate")
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else default
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
@@ -97,6 +101,7 @@ class Supply:
         self.chosen = run.pins | replaced
         self.rates = USUAL | self.chosen
         self.given: dict[str, Any] = {}
+        self.asked: set[str] = set()  # the roles that the code has a parameter for, or reads from its configuration
         self.unnamed = iter(UNNAMED_RATES * 10)
         self.random = np.random.default_rng()
         self.n_states = int(getattr(getattr(env, "observation_space", None), "n", 0)) or size(env, "n-states")
@@ -112,6 +117,7 @@ class Supply:
             role, required = role_in(subject, parameter), parameter.default is parameter.empty
             if parameter.name not in found and (required or self.replaces(role, parameter.default)):
                 found[parameter.name] = self.value(role or "rate")
+                self.asked.add(role or "rate")
         return found
 
     def replaces(self, role: str | None, default: Any) -> bool:
@@ -119,7 +125,7 @@ class Supply:
         if role in (*self.chosen, "n-states", "n-actions"):
             return default is None or type(default) in (int, float)
         if role == "episodes":
-            return "episodes" in self.forms or (isinstance(default, int) and default < 100)
+            return isinstance(default, int) and default < 100
         return role in ("env", "legal-actions", "config") or (role == "quiet" and default is True)
 
     def value(self, role: str) -> Any:
@@ -139,8 +145,7 @@ class Supply:
             "action-space": lambda: self.space(self.env.action_space, self.n_actions),
             "legal-actions": lambda: lambda state: [] if state in self.terminal else list(range(self.n_actions)),
             "epsilon-floor": lambda: self.rates["epsilon"],
-            "episodes": lambda: self.forms.get("episodes", FALLBACKS["episodes"]),
-            "count": lambda: self.forms.get("count", 1000),
+            "count": lambda: 1000,
             "state": lambda: 0,
             "q": lambda: self.table(self.forms.get("rank", 2)),
             "v": lambda: self.table(self.forms.get("rank", 1)),

@@ -52,6 +52,7 @@ class Harness:
     def episodes(self) -> Iterator[Any]:
         while True:
             state, _ = self.env.reset()
+            self.supply.terminal.clear()
             for hook in self.plan.get("hooks", []):
                 getattr(self.owner, hook)()
             if "traces" in self.supply.given:
@@ -63,8 +64,6 @@ class Harness:
         there, reward, terminated, truncated, _ = self.env.step(action)
         if terminated:
             self.supply.terminal.add(there)
-        else:
-            self.supply.terminal.discard(there)
         named = {"state": state, "action": action, "reward": reward, "next-state": there}
         return named | {"terminated": terminated, "truncated": truncated, "over": terminated or truncated}
 

@@ -15,11 +15,12 @@ from ..stubs import Stub
 from ..taps import PASSING_STEPS, Form, Listener
 from ..tracer import Spent, Stop, Tracer
 from .scopes import fractions_in, modes, outer_loops, parameters, read_settings
-from .tables import plain
+from .tables import NUMBERS, is_table, plain
 from .takes import FINE_CHECKS, Scope, Take, contents
 from .worlds import World, read, written
 
 IDLE_STEPS = 1500  # of evaluation, before it too is told to stop
+LINES_BETWEEN_STEPS = 200_000
 LINES_A_STEP = 1500  # more than this on average, and a take is cut short to save time
 
 
@@ -36,6 +37,7 @@ class Plan:
     most: int = 0
     context: str | None = None  # None: every loop
     tables: list[list[str]] | None = None
+    finish: bool = False  # end the loop between episodes, and watch on, for code that only then makes its table
     arguments: dict[str, float] = field(default_factory=dict)  # by role, to replace what the loop is given
     entries: list[str] = field(default_factory=list)  # the functions whose arguments those are
 
@@ -66,11 +68,23 @@ class Recorder(Tracer, Listener):
         self.unrecorded: dict[str, int] = {}
         self.where: dict[int, tuple[Any, bool]] = {}  # by environment: its state, and whether it was just reset
         self.labels: dict[FrameType, list[str]] = {}
+        self.replaced: list[tuple[str, str, Any]] = []  # each with its function's name, and its frame or new object
         self.accepted: dict[str, list[str]] = {}  # by role: the functions whose argument was replaced
-        self.interrupted = False
+
+    @property
+    def finishing(self) -> Take | None:
+        return self.active if self.plan.finish and self.active and self.active.closed else None
+
+    def returned(self, frame: FrameType, value: Any) -> None:
+        if (take := self.finishing) and frame in take.scopes.values():
+            self.roots["result"] = next(filter(is_table, value if isinstance(value, tuple) else [value]), None)
+            take.adopt(self.scopes([frame]))
 
     def statement_begins(self) -> None:
-        self.leave()
+        if self.finishing:
+            self.finishing.adopt({"<module>": self.namespace})
+        else:
+            self.leave()
         self.absorbed.clear()
         self.interrupted = False
 
@@ -97,6 +111,7 @@ class Recorder(Tracer, Listener):
                 if role in self.plan.arguments and is_setting(value) and outermost and not a_size:
                     held[parameter] = self.plan.arguments[role]
                     self.accepted[role] = sorted({*takers, name})
+                    self.replaced.append((role, name, held.get("self") if name == "__init__" else frame))
 
     def finished_line(self, frame: FrameType, line: int) -> None:
         take = self.active
@@ -111,6 +126,8 @@ class Recorder(Tracer, Listener):
     def note_writer(self, take: Take, frame: FrameType, line: int) -> None:
         if (frame.f_code, line) not in take.writers:
             stack = self.stack(frame)
+            own = [*stack, *(held.f_locals.get("self") for held in stack)]
+            take.about["given"] |= {role: name for role, name, to in self.replaced if any(to is mine for mine in own)}
             take.writers[frame.f_code, line] = {
                 "place": self.program.place(frame.f_code.co_filename, line),
                 "names": [word for held in stack[::-1] for word in self.names(held)],
@@ -154,6 +171,9 @@ class Recorder(Tracer, Listener):
         self.active = None
 
     def reset(self, env: Any, real: Callable[[], Any]) -> Any:
+        if self.plan.finish and self.active and len(self.active.steps) >= self.plan.steps:
+            self.active.closed = self.interrupted = True
+            raise Spent
         result = self.world.reset(env, real)
         paired = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
         self.where[id(getattr(env, "core", env))] = (
@@ -185,6 +205,7 @@ class Recorder(Tracer, Listener):
         take.discover(scopes)
         take.steps.append({"move": move, "writes": []})
         take.checks, self.active = 0, take
+        self.limit = max(self.limit, self.work + LINES_BETWEEN_STEPS)
         self.note_settings(take, [contents(scope) for scope in scopes.values()], "early")
 
     def position(self, env: Any, form: Form, arguments: list[Any]) -> tuple[Any, bool]:
@@ -209,7 +230,10 @@ class Recorder(Tracer, Listener):
         if take.steps and resumed and not take.closed:
             take.look(None, foreign=True)
         count = len(take.steps)
-        enough = count >= self.plan.steps and (take.ends >= self.plan.ends or count >= self.plan.most)
+        enough = count >= self.plan.steps and (
+            take.ends >= self.plan.ends or count >= self.plan.most or (not self.plan.tables and take.learns)
+        )
+        enough = take.closed or count >= 20 * self.plan.steps if self.plan.finish else enough
         if enough or (count >= 40 and self.work - take.about["work"] > LINES_A_STEP * self.plan.steps):
             take.closed = True
             if self.plan.context is not None:
@@ -248,6 +272,7 @@ class Recorder(Tracer, Listener):
             "context": self.context,
             "statement": self.statement,
             "work": self.work,
+            "given": {},  # by role, the function of this very learner whose argument was replaced
             "functions": [frame.f_code.co_qualname for frame in functions],
             "names": [word for frame in functions[::-1] for word in self.names(frame)],
             "parameters": [name for frame in functions for name in parameters(frame.f_code)],
@@ -270,7 +295,7 @@ class Recorder(Tracer, Listener):
 
 def is_setting(value: Any) -> bool:
     """A count of episodes may be called `n` too."""
-    return type(value) in (int, float) and value <= 60
+    return isinstance(value, NUMBERS) and not isinstance(value, bool) and bool(value <= 60)
 
 
 def is_built_on_env(value: Any) -> bool:

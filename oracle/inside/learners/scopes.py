@@ -94,7 +94,10 @@ def fractions_in(scope: Mapping[str, Any], depth: int = 2) -> Iterator[float]:
         if isinstance(value, NUMBERS):
             yield from [float(value)] * bool(0 < value <= 1)
         elif depth and isinstance(name, str) and name[:2] != "__":
-            yield from fractions_in(value if type(value) is dict and len(value) < 40 else members(value), depth - 1)
+            settings = (
+                type(value) is dict and len(value) < 40 and any(isinstance(key, str) and len(key) > 2 for key in value)
+            )
+            yield from fractions_in(value if settings else members(value), depth - 1)
 
 
 def parameters(code: CodeType) -> tuple[str, ...]:
@@ -106,7 +109,7 @@ def modes(frame: FrameType) -> list[str]:
     found: list[str] = []
     for name in parameters(frame.f_code):
         value = frame.f_locals.get(name)
-        found += mode(name, value)
+        found += [f"{word}_{frame.f_code.co_name}" if value is True else word for word in mode(name, value)]
         if is_holder(type(value)) and role_of(name) != "env":
             built_from = parameters(getattr(type(value).__init__, "__code__", mode.__code__))
             found += [word for key, held in members(value).items() if key in built_from for word in mode(key, held)]

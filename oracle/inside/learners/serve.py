@@ -12,13 +12,12 @@ from ..roles import role_of
 from ..run import LOADING_WORK, Failure, Run
 from .binding import Supply
 from .harness import LOOPS, Harness
+from .inline import InlineRecorder, updates
 from .recorder import Plan, Recorder
 from .scopes import parameters
 from .shapes import STEPS, Way, environments, reach, stores, subjects_in
-from .tables import is_table
 from .worlds import World
 
-TRAINING_WORK = 4_000_000  # lines: far more than any take needs
 MAX_WAYS = 40
 
 
@@ -50,6 +49,7 @@ def outline(program: Program) -> dict[str, Any]:
             and STEPS.search(text := reach(ast.unparse(statement.node), own, program))
             and stores(text)
         ]
+    is_random = re.search(r"rand|choice|rng", program.text) is not None
     nodes = [node for cell in program.cells if cell.tree for node in ast.walk(cell.tree)]
     return {
         "subjects": subjects,
@@ -57,9 +57,11 @@ def outline(program: Program) -> dict[str, Any]:
         "runs": any(calls_something(statement.node) for statement in program.main.statements),
         "prose": {index: prose_at(program.main.statements[index], program) for index in trains},
         "envs": envs,
+        "inline": is_random and any(updates(cell.filename) for cell in program.cells),
         "bare_reset": next(bare_resets(program), None),
         "free": program.main.free_names,
         "bound": sorted({node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}),
+        "functions": sorted({node.name for node in nodes if isinstance(node, ast.FunctionDef)}),
         "blanks": any(map(has_blank, nodes)),
         "broken": any(cell.error for cell in program.cells),
         "loops": [n for n, s in enumerate(program.main.statements) if isinstance(s.node, ast.For | ast.While)],
@@ -122,7 +124,7 @@ def defined(code: CodeType, program: Program) -> dict[str, Any]:
 
 def widths(body: str, subject: dict[str, Any]) -> list[int]:
     """The dialect is read from how the code unpacks a step. An environment that spoke several would hide crashes."""
-    if subject["kind"] != "loop":
+    if subject["kind"] != "loop" or subject["ways"][0].get("inline"):
         return [5]
     unpacked = [
         targets.count(",") + 1 for targets in re.findall(r"(?m)^\s*\(?([\w ,.]+?),?\)? *= *[\w.]+\.step\(", body)
@@ -141,12 +143,14 @@ def record(
     environment: Any = None,
     with_listing: bool = False,
 ) -> dict[str, Any]:
-    recorder = Recorder(program, World(world, script, seed, program.memory), Plan(**plan))
+    recorder = (InlineRecorder if way.get("inline") else Recorder)(
+        program, World(world, script, seed, program.memory), Plan(**plan, finish=way.get("finish", False))
+    )
     run = Run(program, recorder, seed=seed, pins=pins, width=way["width"], environment=environment, listener=recorder)
     recorder.namespace = run.namespace
     with run:
         failures = run_file(run, recorder, way) if way["loop"] == "file" else run_definition(run, recorder, way)
-        recorder.leave()
+        recorder.statement_begins()
     return {
         "takes": [
             take.to_json() | {"called": [defined(code, program) for code in take.called]}
@@ -157,6 +161,7 @@ def record(
         "accepted": recorder.accepted,
         "leaned_on": sorted(set(run.importer.leaned_on)),
         "probabilities": recorder.roots.get("probabilities", []),
+        "ran": [defined(code, program) for code in recorder.executed if recorder.plan.context is None],
         "work": recorder.work,
         "listing": listing(recorder.executed, program) if with_listing else [],
     }
@@ -165,10 +170,12 @@ def record(
 def run_file(run: Run, recorder: Recorder, way: Way) -> list[dict[str, Any]]:
     """The file as it is, up to the statement that trains."""
     failures, last = [], way.get("statement")
-    for index, statement in enumerate(run.program.main.statements[: None if last is None else last + 1]):
+    for index, statement in enumerate(
+        run.program.main.statements[: None if last is None or recorder.plan.finish else last + 1]
+    ):
         recorder.statement = index
-        if index == last or index in way["trains"] and last is None:
-            failure = run.execute(statement, TRAINING_WORK if recorder.plan.context else LOADING_WORK * 3)
+        if index == last:
+            failure = run.execute(statement, LOADING_WORK)
         else:
             failure = run.pass_through(statement, run.namespace)
         if failure:
@@ -191,8 +198,10 @@ def run_definition(run: Run, recorder: Recorder, way: Way) -> list[dict[str, Any
             drive_with(supply, run, recorder.roots, way)
         finally:
             recorder.accepted = {role: ["<driver>"] for role in supply.given}
+            for take in recorder.takes.values():
+                take.about["given"] = dict.fromkeys(supply.asked, "<driver>")
 
-    failure: Failure | None = run.attempt(drive, TRAINING_WORK)[1]
+    failure: Failure | None = run.attempt(drive, LOADING_WORK)[1]
     return [failure.to_json() | {"statement": -1, "interrupted": recorder.interrupted}] if failure else []
 
 
@@ -205,12 +214,9 @@ def drive_with(supply: Supply, run: Run, roots: dict[str, Any], way: Way) -> Non
         return
     function = getattr(owner, way["function"]) if "class" in way else owner[way["function"]]
     arguments = supply.arguments(function, {})
-    roots["result"] = {}
-    while True:  # a function may play one episode a call
-        result = function(**arguments)
-        roots["result"] = next(filter(is_table, result if isinstance(result, tuple) else [result]), {})
-        if not ("class" in way or {"q", "v", "agent"} & set(supply.given)) or "episodes" in way:
-            return
+    function(**arguments)
+    while ("class" in way or {"q", "v", "agent"} & set(supply.given)) and not run.listener.interrupted:
+        function(**arguments)  # it may play one episode a call
 
 
 def environment_for(run: Run, way: Way) -> Any:
@@ -222,6 +228,8 @@ def environment_for(run: Run, way: Way) -> Any:
     options = {"desc": ["SF", "FG"]} if name == "small" else {}
     env = own[0] if own else run.make("FrozenLake-v1" if name == "small" else name, way["width"], **options)
     env.width = way["width"]
+    if not way.get("ends", True):
+        env._max_episode_steps = None
     if way["loop"] == "own":
         run.namespace.setdefault("env", env)
     return env

@@ -2,16 +2,19 @@
 
 import ast
 import inspect
+import linecache
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import product
 from typing import Any
 
-from ..listing import codes_of, is_template, node_of, text_of
+from ..listing import functions_in, is_template, node_of, text_of
 from ..program import Program
 from ..rewrite import name_of
 from ..roles import role_of, words
 from .binding import POLICY_FORMS, SPACE_FORMS, parameters_of, role_in
+from .inline import updates
 
 Way = dict[str, Any]
 LETTERS = {"s": "state", "a": "action", "r": "reward", "S": "next-state", "A": "next-action", "d": "terminated"}
@@ -21,24 +24,34 @@ TABLE_FORMS = ("array", "rows", "pairs", "nested")
 STEPS = re.compile(r"\bstep\(")
 CHOOSES = re.compile(r"act|choose|select|pick|greedy|policy|decide|behav|explor|eleg|escolh|chois|wahl|valaszt|sample")
 EXPLOITS = re.compile(r"best|optimal|from_q|get_policy|update|prob|legal|valid|max|decay|test|eval")
+CLEARS_TRACES = re.compile(
+    r"(?i)self\._?(e|z|\w*trace\w*|elig\w*)( *= *(np\.zeros|\{\}|default)|\.(fill|clear)\(|\[(:|\.\.\.)\] *= *0| *\*= *0\b)"
+)
 NEW_EPISODE = re.compile(r"(?:reset|clear|init|new|start|begin|end|on)_\w*(?:trace|elig|episod)\w*|reset|episode_\w+")
 
 
 def reach(text: str, own: dict[str, Any], program: Program) -> str:
     """Some code, with that of every function of the project that it may call."""
-    if "functions" not in program.memory:
-        trees = [cell.tree for module in program.modules.values() for cell in module.cells if cell.tree]
-        nodes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-        found = program.memory["functions"] = {}
-        for node in nodes:
-            found[node.name] = found.get(node.name, "") + "\n" + "\n".join(map(ast.unparse, node.body))
-    bodies = {name: text_of(codes_of(value)[0]) for name, value in own.items() if inspect.isfunction(value)}
-    bodies |= program.memory["functions"]
-    pending, texts = [text], []
+    bodies = [bodies_in(filename) for filename in sorted(program.files)]
+    seen, pending, texts = set[str](), [text], []
     while pending:
         texts.append(pending.pop())
-        pending += [bodies.pop(name) for name in set(re.findall(r"(\w+)\(", texts[-1])) if name in bodies]
+        for name in sorted(set(re.findall(r"(\w+)\(", texts[-1])) - seen):
+            seen.add(name)
+            pending += [found[name] for found in bodies if name in found]
     return "\n".join(texts)
+
+
+@cache
+def bodies_in(filename: str) -> dict[str, str]:
+    """By name, the code in a file's functions, without docstrings and comments."""
+    lines, found = linecache.getlines(filename), dict[str, str]()
+    for node in set(functions_in(filename).values()):
+        first = node.body[ast.get_docstring(node) is not None and len(node.body) > 1]
+        found[node.name] = found.get(node.name, "") + re.sub(
+            r"#.*", "", "".join(lines[first.lineno - 1 : node.end_lineno])
+        )
+    return found
 
 
 def stores(text: str) -> bool:
@@ -103,9 +116,18 @@ def update_ways(name: str, function: Any, body: str) -> Iterator[Way]:
         return
     for roles, guessed in transition_roles(function):
         rank = 2 if "action" in roles.values() else 1
-        yield {"loop": "transitions", "update": name, "roles": roles, "guessed": guessed, "pure": pure, "rank": rank}
+        yield {
+            "loop": "transitions",
+            "update": name,
+            "roles": roles,
+            "guessed": guessed,
+            "pure": pure,
+            "rank": rank,
+            "ends": "terminated" in roles.values()
+            or any(p.default is None for p in parameters_of(function) if p.name in roles),
+        }
     if not pure and (found := episode_roles(function)):
-        yield {"loop": "episodes", "update": name, "roles": found[0], "fields": found[1]}
+        yield {"loop": "episodes", "update": name, "roles": found[0], "fields": found[1], "ends": True}
 
 
 def choice_ways(name: str, function: Any) -> Iterator[Way]:
@@ -151,12 +173,24 @@ def agent_ways(kind: type, own: dict[str, Any], program: Program) -> Iterator[Wa
         yield {"loop": "memory", "update": "agent_step", "start": "agent_start", "end": "agent_end", "roles": roles}
         return
     act = chooser(methods, own, program)
-    hooks = [name for name in methods if NEW_EPISODE.fullmatch(words(name)) and not parameters_of(methods[name])]
+    hooks = [name for name in methods if NEW_EPISODE.fullmatch(words(name)) or CLEARS_TRACES.search(bodies[name])]
+    hooks = [
+        name
+        for name in hooks
+        if all(p.default is not p.empty for p in parameters_of(methods[name])) and not STEPS.search(bodies[name])
+    ]
     hooks = [name for name in hooks if not re.search(r"(?i)self\._?(q|v|q_?table|q_?values|values)\b *=", bodies[name])]
     learning = [name for name in methods if stores(reach(bodies[name], own, program))]
     called = {name for name in learning if any(f".{name}(" in bodies[other] for other in learning if other != name)}
-    for name in sorted(learning, key=lambda name: name in called):
+    checked = {cell.filename for cell in program.cells}
+    for name in sorted(learning, key=lambda name: (methods[name].__code__.co_filename not in checked, name in called)):
         for way in update_ways(name, methods[name], reach(bodies[name], own, program)):
+            way["ends"] = (
+                way["ends"]
+                or bool(hooks)
+                or hasattr(kind, "getLegalActions")
+                or "getLegalActions" in reach(bodies[name], own, program)
+            )
             yield from [way | {"act": act, "hooks": hooks}] + [way | {"hooks": hooks}] * bool(act)
         roles = {p.name: role_of(p.name) for p in parameters_of(methods[name])}
         start = next((n for n in methods if re.match("reset|start|begin|first", n) and parameters_of(methods[n])), None)
@@ -197,9 +231,30 @@ def environments(own: dict[str, Any], envs: list[str], text: str) -> list[str]:
     return [*envs, *[id for id, hint in hints.items() if re.search(hint, text)], "FrozenLake-v1"]
 
 
+def updates_inline(function: Any, body: str, program: Program) -> bool:
+    """Whether a function runs a loop that draws at random and updates by a step size, given no transitions."""
+    own = text_of(function.__code__)
+    given = any(transition_roles(function)) and "reward" in {role_in(function, p) for p in parameters_of(function)}
+    loops = re.search(r"(?m)^\s+(for|while) ", own) and re.search(r"rand|choice|rng", body)
+    stepped = any(role_of(name) == "alpha" for name in re.findall(r"\w+", body)) or re.search(
+        r"\] *\+= .*- *[\w.]+\[", body
+    )
+    return bool(
+        loops
+        and stepped
+        and not given
+        and not episode_roles(function)
+        and any(updates(cell.filename) for cell in program.cells)
+    )
+
+
 def subjects_in(own: dict[str, Any], env_classes: list[type], program: Program) -> Iterator[dict[str, Any]]:
     """Each piece of code that may learn or choose, with its ways."""
-    agents = [name for name, kind in own.items() if isinstance(kind, type) and any(agent_ways(kind, own, program))]
+    agents = {
+        name: ways
+        for name, kind in own.items()
+        if isinstance(kind, type) and (ways := list(agent_ways(kind, own, program)))
+    }
     for name, value in own.items():
         if value in env_classes:
             continue
@@ -210,9 +265,10 @@ def subjects_in(own: dict[str, Any], env_classes: list[type], program: Program) 
             body = reach(text_of(function.__code__).partition(":\n")[2], own, program)
             label = f"{name}.{method}" if holder else name
             takes = [role_in(function, p) for p in parameters_of(function)]
-            if STEPS.search(body) and (stores(body) or "agent" in takes) and "reward" not in takes:
+            inline = not STEPS.search(body) and updates_inline(function, body, program)
+            if (inline or STEPS.search(body)) and (stores(body) or "agent" in takes) and "reward" not in takes:
                 for agent in agents if "agent" in takes else [None]:
-                    way = holder | {"loop": "own", "function": method, "agent": agent}
+                    way = holder | {"loop": "own", "function": method, "agent": agent, "inline": inline}
                     ways = list(
                         with_forms(
                             way,
@@ -245,7 +301,7 @@ def subjects_in(own: dict[str, Any], env_classes: list[type], program: Program) 
             text = "\n".join(text_of(function.__code__) for function in functions.values())
             ways = [
                 form
-                for way in agent_ways(value, own, program)
+                for way in agents[name]
                 for form in with_forms(
                     holder | way,
                     [value, *[functions[n] for n in ("agent_init", way["update"]) if n in functions]],

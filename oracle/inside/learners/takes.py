@@ -23,20 +23,22 @@ class Watch:
         self.table, self.since = table, since
         self.length = len(table) if isinstance(table, list) else None
         self.mirror, self.initial = first_look(table)
+        self.halves = [id(half) for half in table] if self.length == 2 else None
         self.written = False
 
-    def look(self, table: Any) -> tuple[Cells, bool]:
-        """The cells that have changed, and whether the table is another object now."""
-        found: Cells = []
+    def look(self, table: Any) -> dict[str, Any] | None:
+        """What has changed, if anything has."""
         replaced, self.table = table is not self.table, table
-        if isinstance(table, list) and len(table) != self.length:  # a log
+        if isinstance(table, list) and self.length not in (None, len(table)):  # a log
             self.length = -1
-            return found, replaced
-        if replaced and isinstance(table, dict) and isinstance(self.mirror, dict) and len(table) < len(self.mirror):
-            self.mirror = None
-        self.mirror = changes(table, self.mirror, (), found)
-        self.written |= bool(found)
-        return found, replaced
+            return None
+        if self.length == 2 and self.halves == [id(half) for half in table[::-1]]:
+            table = table[::-1]  # Double Q-learning may shuffle its pair
+        emptied = isinstance(self.mirror, dict) and len(table) < len(self.mirror)
+        cells: Cells = []
+        self.mirror = changes(table, None if emptied else self.mirror, (), cells)
+        self.written |= bool(cells)
+        return {"cells": cells, "replaced": replaced, "emptied": emptied} if cells or emptied else None
 
 
 class Take:
@@ -63,7 +65,12 @@ class Take:
         )
 
     def discover(self, scopes: dict[str, Scope]) -> None:
+        called_again = any(
+            self.scopes.get(path[0]) is not scopes.get(path[0], self.scopes.get(path[0])) for path in self.watches
+        )
         self.scopes |= scopes
+        if called_again and self.steps:
+            self.look(None, anew=True)
         if self.wanted is None:
             seen = set[int]()
             found = [pair for name, scope in scopes.items() for pair in tables_in(contents(scope), (name,), seen)]
@@ -73,19 +80,32 @@ class Take:
             if path not in self.watches and is_table(table):
                 self.watches[path] = Watch(table, len(self.steps))
 
+    def adopt(self, scopes: dict[str, Scope]) -> None:
+        """Watch the tables that were made after the last step, as if they had been there, empty, all along."""
+        known = set(self.watches)
+        self.discover(scopes)
+        for path in set(self.watches) - known:
+            self.watches[path] = Watch({}, 0)
+        self.look(None)
+
     def table_at(self, path: Path) -> Any:
         return follow(contents(self.scopes[path[0]]), path[1:]) if path[0] in self.scopes else None
 
-    def look(self, place: dict[str, Any] | None, foreign: bool = False) -> bool:
-        """Note any changes under the last step. `foreign` ones were made while another loop had the environment."""
-        before = len(self.steps[-1]["writes"])
-        for path, watch in self.watches.items():
-            if watch.length != -1 and is_table(table := self.table_at(path)):
-                cells, replaced = watch.look(table)
-                if cells or (replaced and len(table) == 0):
-                    write = {"table": path, "cells": cells, "place": place, "replaced": replaced, "foreign": foreign}
-                    self.steps[-1]["writes"].append(write)
-        return len(self.steps[-1]["writes"]) > before
+    def look(self, place: dict[str, Any] | None, foreign: bool = False, anew: bool = False) -> bool:
+        """Note any changes under the last step.
+
+        `foreign` ones were made while another loop had the environment. Those seen `anew` come with a new call.
+        """
+        writes = self.steps[-1]["writes"]
+        count = len(writes)
+        tables = {path: self.table_at(path) for path, watch in self.watches.items() if watch.length != -1}
+        swapped = {id(table) for table in tables.values()} == {id(self.watches[path].table) for path in tables}
+        for path, table in tables.items():
+            watch = self.watches[path]
+            if is_table(table) and (seen := watch.look(watch.table if swapped else table)):
+                fresh = (anew and seen["replaced"]) or seen["emptied"]
+                writes.append(seen | {"table": path, "place": place, "foreign": foreign, "anew": fresh})
+        return len(writes) > count
 
     def to_json(self) -> dict[str, Any]:
         kept = {path: watch for path, watch in self.watches.items() if watch.length != -1}
