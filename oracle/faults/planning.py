@@ -22,7 +22,7 @@ class Term(NamedTuple):
     gamma: Number
     v: Number  # V(s′), or 0 behind the end of an episode
     own: Number  # V(s), likewise
-    count: int  # of the pair's outcomes
+    outcomes: int  # how many the pair has
 
 
 @dataclass(frozen=True)
@@ -102,10 +102,10 @@ SLIPS = [
     share(UNWEIGHTED, lambda t: t.r + t.p * t.gamma * t.v, "rewards are not weighted by their probabilities"),
     share(UNWEIGHTED, lambda t: t.p * t.r + t.gamma * t.v, "next values are not weighted by their probabilities"),
     share(UNWEIGHTED, lambda t: t.r + t.gamma * t.v, "outcomes are not weighted by their probabilities"),
-    share(UNWEIGHTED, lambda t: (t.r + t.gamma * t.v) / t.count, "outcomes are averaged as if equally likely"),
-    share(UNWEIGHTED, lambda t: t.r / t.count + t.p * t.gamma * t.v, "rewards are averaged as if equally likely"),
+    share(UNWEIGHTED, lambda t: (t.r + t.gamma * t.v) / t.outcomes, "outcomes are averaged as if equally likely"),
+    share(UNWEIGHTED, lambda t: t.r / t.outcomes + t.p * t.gamma * t.v, "rewards are averaged as if equally likely"),
     share(
-        UNWEIGHTED, lambda t: t.p * (t.r + t.gamma * t.v) / t.count, "the weighted sum is also divided by its length"
+        UNWEIGHTED, lambda t: t.p * (t.r + t.gamma * t.v) / t.outcomes, "the weighted sum is also divided by its length"
     ),
     share("wrong-bootstrap-state", lambda t: t.p * (t.r + t.gamma * t.own), "it reads V(s) where V(s′) is due"),
     FIRST_OUTCOME,

@@ -36,7 +36,10 @@ def slips_for(result: Result) -> list[Slip]:
         Slip("parameter-ignored", "gamma", g, f"it discounts by {g:g} whatever γ it is given", "gamma")
         for g in constants
     ]
-    return [slip for slip in SLIPS if slip.part != unused] + fixed
+    doubtful = "mean" if result.problem.assumes_uniform else unused
+    fixed.sort(key=lambda slip: slip.value not in result.reply["gammas"])
+    held = sum(slip.value in result.reply["gammas"] for slip in fixed)  # a helper's default, seen in use
+    return fixed[:held] + [slip for slip in SLIPS if slip.part not in (unused, doubtful)] + fixed[held:]
 
 
 def variants(slips: list[Slip], most: int) -> Iterator[tuple[Slip, ...]]:
@@ -110,7 +113,9 @@ def in_policy_iteration(wrong: list[Result], results: list[Result], right: Backu
         return replace(
             cause, explains=lambda r: cause.explains(replace(r, caps=())) and r.under_its_policy().fits(RIGHT)
         )
-    if cause := in_values(off, evaluations, RIGHT, 2):
+    cause = in_values(off, evaluations, RIGHT, 2)
+    # Values of an earlier policy, such as the uniform one, mean that it stopped, not that it weighs actions wrongly.
+    if cause and not (cause.slips[0].part == "mean" and all(map(of_some_policy, wrong))):
         return replace(
             cause, explains=lambda result: bool(result.choices) and cause.explains(result.under_its_policy())
         )

@@ -46,7 +46,8 @@ class Sweeps:
 
     def slope(self, gamma: float) -> float:
         """The most that a backup rises, for each 1 by which all values do."""
-        low, high = (self.after(gamma, [level] * len(self.final)) for level in (LARGE, 2 * LARGE))
+        apart = [1024.0 * n for n in range(len(self.final))]  # so that a copied neighbour shows as a change
+        low, high = (self.after(gamma, [level + x for x in apart]) for level in (LARGE, 2 * LARGE))
         return max(y - x for x, y in zip(low, high, strict=True)) / LARGE
 
     def judge(self) -> Implied:
@@ -69,9 +70,9 @@ class Sweeps:
     def wrong_slope(self) -> Implied | None:
         small, slope = self.slope(SMALL), self.slope(PIN)
         row = ["every value rises by 1", f"a backup rises by γ = {PIN}", f"by {slope:.4g}"]
-        if small >= 1 - SLACK:
+        if small >= 100 * SMALL:  # it does not fall with γ
             return fault("missing-discount", "the next state's value is not multiplied by γ", "backup", row)
-        if 1 + SLACK < small / SMALL < 100:
+        if small / SMALL > 1 + SLACK:
             return fault(
                 "outcome-not-weighted", f"the weights of the next values add up to {small / SMALL:.3g}", "backup", row
             )

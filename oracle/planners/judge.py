@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..faults.planning import FIRST_OUTCOME
 from ..session import Message, Session
 from ..verdict import Subject
-from . import cases, tied
+from . import SOLVERS, cases, tied
 from .cases import Family
 from .diagnosis import RIGHT_FORMULA, Cause, diagnose, endless, formula, whole_numbers
 from .own import Own, is_absorbing, is_certain
@@ -19,14 +19,26 @@ ROUNDS = 3
 ARITHMETIC = ("ZeroDivisionError", "OverflowError", "FloatingPointError")
 
 
+def tasks_of(piece: Message, algorithm: str) -> list[str]:
+    """What the piece may be doing, first what is expected. A broken solver must not pass for something simpler."""
+    iterating, single = ["optimise", "evaluate"], ["apply", "improve"]
+    if not piece["iterates"] and algorithm == piece["claim"] == "bellman-operator" and piece["takes_table"]:
+        return ["apply"]
+    if not piece["iterates"]:
+        possible = single if piece["takes_table"] else single + iterating
+    elif TASKS[algorithm] in single:
+        possible = iterating + single
+    else:
+        possible = ["optimise"] if algorithm in SOLVERS and piece["guess"] in SOLVERS else iterating
+    return sorted(possible, key=TASKS[algorithm].__ne__)
+
+
 class Judge:
     def __init__(self, session: Session, piece: Message, asked: str | None) -> None:
         self.session, self.piece, self.says = session, piece, Verdicts(piece, asked)
         algorithm = self.says.algorithm
         self.improves = "policy-iteration" in (piece["guess"], piece["claim"], algorithm)
-        iterating, single = ["optimise", "evaluate"], ["apply", "improve"]
-        possible = iterating + single if piece["iterates"] else single if piece["takes_table"] else single + iterating
-        self.tasks = sorted(possible, key=TASKS[algorithm].__ne__)
+        self.tasks = tasks_of(piece, algorithm)
         self.own = Own(session, piece["name"], self.tasks, self.improves)
 
     def verdict(self) -> Subject:
@@ -110,7 +122,7 @@ class Judge:
         """Why a failure on the probes may not count: they may not be what the code was written for."""
         if cause.slips == (FIRST_OUTCOME,):
             return self.for_certain_moves(probe)
-        if not found.sure or found.traits["special"]:
+        if not found.sure or found.traits["special"] or (probe.reading.on_policy and "policy" not in probe.roles):
             return self.on_its_own(found)
         own = None if cause.certain else self.on_its_own(found)
         if own and own.verdict == "pass" and tied.UNREAD not in own.checks:
@@ -164,11 +176,11 @@ class Judge:
                         return tied.failed(self.says, outing)
                 self.says.note(
                     "needs-absorbing-terminals",
-                    "it is exact only where terminal states loop to themselves at no reward, as on FrozenLake but not on Taxi or CliffWalking",
+                    "it is exact only where terminal states are absorbing: on FrozenLake, but not on Taxi",
                 )
             else:
                 results = results + opened
-        if probe.gamma:
+        if probe.gamma and probe.traits["multiplies"]:
             self.says.note("needs-its-own-setting", f"γ is fixed at {probe.gamma:g}")
         self.note_cap(probe, results[0])
         return self.swept(probe) or self.passed(probe.reading, results)
@@ -192,7 +204,7 @@ class Judge:
             error = result.residual / (1 - gamma)
             self.says.note(
                 "hit-its-sweep-cap",
-                f"at γ = {gamma:g} it stopped at its cap of {min(result.caps)} sweeps, up to {error:.2g} from the answer",
+                f"at γ = {gamma:g} it stopped at its cap of {min(result.caps)} sweeps, up to {error:.2g} short",
             )
 
     def swept(self, probe: Probe) -> Subject | None:

@@ -11,7 +11,7 @@ from itertools import product
 from ..faults.planning import PAST_THE_END
 from ..session import Message, Session
 from . import cases
-from .diagnosis import Cause, diagnose
+from .diagnosis import Cause, diagnose, of_some_policy
 from .reading import Reading, gammas, readings, result_of, standing
 from .results import RIGHT, Problem, Result
 
@@ -76,12 +76,15 @@ class Own:
 
     def interpretations(self, reply: Message, pin: float | None) -> Iterator[tuple[Message, Reading, Result]]:
         traits = reply["traits"]
-        for task, model in product(self.tasks, reply["models"]):
+        models: list[Message] = reply["models"]
+        for task, model in product(self.tasks, models):
             tables = model["tables"]
             kinds = {"v": "values", "q": "values", "policy": "choices"}
             inputs = {
                 kind: table[kinds[kind]] for kind, table in model["inputs"].items() if table and table[kinds[kind]]
             }
+            kept = [table["choices"] for table in tables.values() if table["role"] == "policy"]
+            inputs |= {"policy": kept[0]} if task == "evaluate" and kept and "policy" not in inputs else {}
             if task == "evaluate" and "policy" in model["inputs"] and "policy" not in inputs:
                 continue
             for gamma in gammas(reply, traits, reply["passed"], pin):
@@ -103,7 +106,8 @@ class Own:
             outing = self.best(reply, group)
             if outing and (outing.right or (outing.cause and outing.cause.certain)):
                 return outing
-        doubtful = self.best(reply, leading) if not reply["traits"]["special"] else None
+        unknown = reply["traits"]["special"] or any(result.problem.assumes_uniform for *_, result in leading[:1])
+        doubtful = None if unknown else self.best(reply, leading)
         if not doubtful and outing and outing.cause and outing.cause.check == "policy":
             return Outing(
                 reply, doubt="its values are right, but its policy is not greedy in them as bellcheck reads it"
@@ -115,7 +119,8 @@ class Own:
         unmatched = None
         for model, reading, result in (entry for entry in found if informative(entry[2])):
             state = standing(result, reading.right)
-            if state == "right" or (state != "unsure" and ends_as_given(model, result)):
+            followed = reading.task == self.tasks[0] and result.problem.assumes_uniform and of_some_policy(result)
+            if state == "right" or followed or (state != "unsure" and ends_as_given(model, result)):
                 return Outing(reply, reading, result)
             if state == "policy" and result.values:
                 unmatched = unmatched or Outing(reply, reading, result, diagnose([result], reading.right, False))

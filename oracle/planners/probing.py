@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
+from typing import cast
 
 from ..session import Message, Session
 from . import cases
@@ -116,7 +117,7 @@ def interpretations(probe: Probe, tasks: Sequence[str]) -> Iterator[tuple[Probe,
         if reply["failure"] and not reply["endless"]:
             continue
         asks = "env" in probe.roles and probe.traits["reads_gamma"] and not reply["gammas"]  # as in `mdp.discount()`
-        passed = [shown["gamma"]] * ("gamma" in probe.roles or asks)
+        passed = [float(shown["gamma"])] * ("gamma" in probe.roles or asks)
         for gamma in gammas(reply, probe.traits, passed, shown["gamma"]):
             for reading in readings(task, reply["tables"], probe.problem(shown), probe.inputs(shown), probe.traits):
                 found = replace(fitted, reading=reading, gamma=None if gamma == shown["gamma"] else gamma)
@@ -213,7 +214,7 @@ def smallest(probe: Probe, known: Result, cause: Cause) -> Result:
         deadline=None,
         derandomize=False,
         verbosity=Verbosity.quiet,
-        suppress_health_check=list(HealthCheck),
+        suppress_health_check=cast(list[HealthCheck], list(HealthCheck)),
     )
     with suppress(HypothesisException, Spent):
         find(drawn(), fails, settings=rules, random=Random(probe.session.seed))

@@ -76,9 +76,11 @@ def readings(task: str, tables: Message, problem: Problem, inputs: Message, trai
     named_q = [s for s, t in tables.items() if t["role"] == "q" and t["values"] and is_q(t["values"])]
     named_q = [slot for slot in named_q if tables[slot]["rank"] == RETURNED or slot.startswith("q:")]
     hidden = rank > RETURNED and policy is not None and tables[policy]["rank"] < rank
-    follows = (
-        [True] if task == "evaluate" else ["policy" in inputs, "policy" not in inputs] if task == "apply" else [False]
-    )
+    follows = [task == "evaluate"]
+    if task == "apply" and "policy" in inputs:
+        follows = [True, False] if policy else [True]  # a policy that is written to may be there to be filled in
+    elif task == "apply" and not traits["optimises"]:
+        follows = [False, True]
     for right in rights:
         for on_policy in follows:
             for slot in valued:
@@ -103,7 +105,7 @@ def result_of(
     """None if a table that the reading needs is not there."""
 
     def table(slot: str | None, kind: str) -> Table | None:
-        return tables.get(slot, {}).get(kind)
+        return tables.get(slot or "", {}).get(kind)
 
     values, choices = filled(table(reading.values, "values")), table(reading.policy, "choices")
     if (reading.values and not values) or not (values or choices):

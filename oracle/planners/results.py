@@ -18,7 +18,7 @@ from ..session import Message
 Table = list[Any]  # V[s] or Q[s][a]
 RIGHT = Backup()
 RELATIVE = 2e-5  # of the largest value: `np.allclose` stops at 1e-5, which also covers float32
-REPLAY = 150_000  # outcomes that may be backed up to follow a result sweep by sweep
+REPLAY = 60_000  # outcomes that may be backed up to follow a result sweep by sweep
 ORDERS = ("synchronous", "in-place", "reversed")
 
 
@@ -56,6 +56,15 @@ class Problem:
     def size(self) -> int:
         return sum(len(listed) for row in self.outcomes for listed in row)
 
+    @cached_property
+    def largest_reward(self) -> float:
+        return max(abs(outcome[2]) for row in self.outcomes for listed in row for outcome in listed)
+
+    @property
+    def assumes_uniform(self) -> bool:
+        """Whether a policy is evaluated that could not be read, and was taken to be the uniform one."""
+        return self.policy is not None and not any(self.policy)
+
     def choose(self, backup: Backup, state: int, row: Sequence[float]) -> float:
         """A state's value from those of the actions that it offers."""
         if not row:
@@ -79,7 +88,8 @@ class Problem:
 
     def sweeps(self, backup: Backup, start: Table, order: str) -> Iterator[Table]:
         """The tables after one sweep, two, and so on."""
-        table, as_q = start, is_q(start)
+        table: Any = start
+        as_q = is_q(start)
         while True:
             values = list(self.state_values(backup, table))
             table = [list(row) for row in table] if as_q else list(table)
@@ -219,7 +229,10 @@ class Result:
             return True
         if self.given:
             return bool(self.sweeps_made(backup, 1, 1, ORDERS[1:]))
-        return any(self.sweeps_made(backup, cap + 1, max(cap - 1, 1)) for cap in self.caps if cap <= 300)
+        gamma, most = self.problem.gamma, REPLAY // self.problem.size // len(ORDERS)
+        runs_off = (1 - gamma) * self.scale > self.problem.largest_reward
+        unsettled = [cap for cap in self.caps if cap <= most and (runs_off or gamma**cap > RELATIVE / 10)]
+        return any(self.sweeps_made(backup, cap + 1, max(cap - 1, 1)) for cap in unsettled)
 
     @property
     def within_sweeps(self) -> bool:
@@ -235,10 +248,9 @@ class Result:
         """Whether the cap could account for the residual, from some start and in some order."""
         if not self.caps or self.given or not self.finite:
             return False
-        rewards = (abs(o[2]) for row in self.problem.outcomes for listed in row for o in listed)
-        return self.residual <= self.allowed + 4 * max(self.scale, *rewards) * self.problem.gamma ** (
-            min(self.caps) - 1
-        )
+        return self.residual <= self.allowed + 4 * max(
+            self.scale, self.problem.largest_reward
+        ) * self.problem.gamma ** (min(self.caps) - 1)
 
     def passed_over(self, backup: Backup) -> Iterator[tuple[int, int]]:
         """The states and actions where the policy takes less than the best, by more than the values can be off."""

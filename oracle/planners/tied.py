@@ -18,7 +18,7 @@ UNREAD = Check(
     "model",
     "skipped",
     0,
-    "it is written into the loop, so only the form of the backup was checked, not which moves, probabilities and rewards it holds",
+    "it is written into the loop, so the form of the backup was checked, but not its moves and rewards",
 )
 
 

@@ -7,7 +7,6 @@ from random import Random
 
 import numpy as np
 import pytest
-
 from bellcheck.algorithms import optimality_v, policy_v, solve
 from bellcheck.algorithms.model_files import from_json
 from bellcheck.oracle import judging, planners
@@ -100,6 +99,13 @@ WRONG = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def one_round_of_probes(monkeypatch):
+    """Each kind of probe once, and a short search, keep these tests quick."""
+    monkeypatch.setattr("bellcheck.oracle.planners.judge.ROUNDS", 1)
+    monkeypatch.setattr("bellcheck.oracle.planners.probing.SHRINKING_RUNS", 20)
+
+
 @pytest.fixture
 def session(tmp_path):
     def make(text, name="homework.py", **settings):
@@ -155,7 +161,8 @@ def test_every_slip_is_a_listed_fault():
     assert {slip.fault for slip in SLIPS} <= set(FAULTS)
 
 
-def test_the_counterexample_is_small_and_its_answer_is_right(judged):
+def test_the_counterexample_is_small_and_its_answer_is_right(judged, monkeypatch):
+    monkeypatch.undo()
     case = judged(TABLE, "r + gamma * V[s2]", "r + gamma * gamma * V[s2]").counterexample.data
     mdp = from_json(case["mdp"], exact=True)
     assert mdp.n_states <= 3

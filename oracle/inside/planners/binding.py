@@ -93,9 +93,8 @@ def held(piece: Piece, namespace: dict[str, Any]) -> dict[str, list[str | None]]
     own = {p.attr for p in code if isinstance(p, ast.Attribute) and name_of(p.value) == "self"} - code.called
     for name in sorted(own) if piece.function != "__init__" else ():
         kind = role(name)
-        if kind == "policy" and kind not in given and name not in code.stores:
-            found[f"self:{name}"] = [kind]
-        elif kind in ("v", "q") and not code.iterates and not given & {"v", "q"} and name in code.indexed | code.reads:
+        follows = kind == "policy" and kind not in given and name not in code.stores
+        if follows or (kind in ("v", "q") and not code.iterates and not given & {"v", "q"}):
             found[f"self:{name}"] = [kind]
     return found
 

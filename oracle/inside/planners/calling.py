@@ -231,6 +231,7 @@ def traits(piece: Piece) -> dict[str, Any]:
         "iterates": code.iterates,
         "solves": code.solves,
         "multiplies": code.multiplies,
+        "optimises": bool(code.called & CHOOSERS) or any("optim" in ast.unparse(node).lower() for node in code.nodes),
         "special": code.has_special_cases,
         "reads_gamma": "gamma" in code.roles,
         "gamma_idle": not any("gamma" in other.roles for other in users),

@@ -138,8 +138,11 @@ def plans(piece: Piece) -> bool:
     if piece.is_named(PART_NAME):
         has_model = bool((code.roles | set(map(role, piece.parameters))) & {"model", "probability"})
         return not code.samples and (has_model or "step" not in code.called or "gamma" in code.roles)
+    sweeps = (
+        code.iterates and not code.samples and "reward" in code.roles and "v" in map(role, code.stores & code.indexed)
+    )
     if not code.multiplies or (code.samples and not own.multiplies):
-        return False
+        return sweeps and bool(code.called & CHOOSERS)
     has_model = bool(code.roles & {"model", "probability"})
     discounts = "gamma" in code.roles | set(map(role, piece.parameters))
     if code.iterates:
@@ -210,7 +213,7 @@ def unbound(piece: Piece) -> list[str]:
 
 
 def learns(program: Program, found: list[Piece]) -> bool:
-    """Whether the file may hold a learner too: it has a step size, or it samples and changes a table outside planners."""
+    """Whether the file may hold a learner too: it has a step size, or samples and writes outside its planners."""
     if any(role_of(name) == "alpha" for name in re.findall(r"\w+", program.text)) or not program.main.statements:
         return True
     everything = Code([statement.node for statement in program.main.statements], {})

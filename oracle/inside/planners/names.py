@@ -19,7 +19,8 @@ ROLES = {
     "reward": rf"(?!.*(?:decay|prob|trans)){word(REWARD)}",
     "q": r"(?:\w+_)?(?:q|qs|q_?(?:table|values?|vals?|func\w*)|action_values?)(?:_\w+)?",
     "v": rf"{VALUE}(?:_\w+)?|(?:\w+_)?{VALUE}(?:_(?:table|func\w*|fn|new|old|\d))?",
-    "model": rf"(?!(?:n|num)_){word(MOVES)}|[pt](?:_(?:sas?|ss|a|pi|mat\w*|table|tensor))?|tp|probs|prob\w*ies|model[eo]?l?o?",
+    "model": rf"(?!(?:n|num)_){word(MOVES)}"
+    r"|[pt](?:_(?:sas?|ss|a|pi|mat\w*|table|tensor))?|tp|probs|prob\w*ies|model[eo]?l?o?",
     "probability": word(r"(?:pr|prob\w*|chance|weight|wahrsch\w*|概率)"),
     "terminals": rf"(?:is_)?{ENDS}(?:_(?:{STATE}|set|list|mask))?|{STATE}_{ENDS}",
     "policy": rf"(?:best|greedy|optimal|opt)_{ACTION}s?|politi[kc]\w*|strategie|richtlinie",

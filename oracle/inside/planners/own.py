@@ -127,7 +127,7 @@ class AtHand:
 
 
 def inputs_of(call: Call, arguments: dict[str, Any], seed: int) -> dict[str, Any]:
-    """The policy and the table that it starts from. A single backup gets an arbitrary table, since zeros show little."""
+    """The policy and the table that it starts from. A single backup gets an arbitrary table: zeros show little."""
     code, found = call.piece.code, {}
     outer = {name: call.run.namespace[name] for name in sorted(code.globals) if name in call.run.namespace}
     for holder, names in (

@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache
@@ -119,7 +119,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim == 1):
         items = tuple(plain(item) for item in value) if len(value) <= 4 else (None,)
         return None if None in items else items
-    by_value = isinstance(value, Hashable) and type(value).__eq__ is not object.__eq__
+    by_value = type(value).__hash__ is not None and type(value).__eq__ is not object.__eq__
     return value if by_value and not callable(value) else None
 
 

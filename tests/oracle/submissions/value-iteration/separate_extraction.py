@@ -4,7 +4,7 @@ import numpy as np
 env = gym.make("FrozenLake-v1")
 
 
-def value_iteration(env, gamma=0.99):
+def value_iteration(env, gamma=0.9):
     value_table = np.zeros(env.observation_space.n)
     threshold = 1e-20
     for i in range(100000):
@@ -24,7 +24,7 @@ def value_iteration(env, gamma=0.99):
     return value_table
 
 
-def extract_policy(value_table, gamma=0.99):
+def extract_policy(value_table, gamma=0.9):
     policy = np.zeros(env.observation_space.n)
     for state in range(env.observation_space.n):
         Q_table = np.zeros(env.action_space.n)
