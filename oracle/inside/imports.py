@@ -12,6 +12,7 @@ from .frameworks import framework_module
 from .gyms import OldGym
 from .program import Module, Program
 from .stubs import SILENCED, Stub, progress_module, stub_module
+from .tracer import untraced
 
 Patch = Callable[[Any, str, Any], None]
 
@@ -53,12 +54,7 @@ class Importer:
         return framework_module(name, stub) or stub_module(name, stub, starred)
 
     def library(self, name: str, scope: dict[str, Any], fromlist: Sequence[str]) -> Any:
-        tracing = sys.gettrace()
-        sys.settrace(None)  # importing pandas makes a great many calls
-        try:
-            module = builtins.__import__(name, scope, None, fromlist, 0)
-        finally:
-            sys.settrace(tracing)
+        module = untraced(builtins.__import__, name, scope, None, fromlist, 0)
         if name == "pandas":
             self.patch(module.DataFrame, "append", append_row)
         return module
@@ -105,7 +101,7 @@ class Importer:
             if name not in sys.modules:
                 self.patch(sys.modules, name, module)  # dataclasses look their module up
             if not path.is_dir():
-                source = self.program.module(path)
+                source = untraced(self.program.module, path)
                 if any(cell.error for cell in source.cells):
                     self.missing.append(name)
                 self.run_module(source, module)

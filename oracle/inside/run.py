@@ -23,7 +23,7 @@ from .imports import Importer
 from .program import Module, Program, Statement
 from .stubs import Stub
 from .taps import Listener, Taps
-from .tracer import Overworked, Spent, Stop, Tracer
+from .tracer import Overworked, Spent, Stop, Tracer, untraced
 
 LOADING_WORK = 300_000  # lines for a statement that is only run on the way to something else
 ABSENT = object()
@@ -190,7 +190,7 @@ class Run:
 
         self.listener.statement_begins()
         failure = self.attempt(work, allowance)[1]
-        self.taps.tap_defined(statement, namespace, self.program)
+        untraced(self.taps.tap_defined, statement, namespace, self.program)
         return failure
 
     def load(self, until: int | None = None) -> list[Failure | None]:

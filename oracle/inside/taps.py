@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 import gymnasium
@@ -11,7 +11,7 @@ import gymnasium
 from .program import Program, Statement
 from .rewrite import name_of
 from .roles import role_of, words
-from .tracer import Spent
+from .tracer import Spent, untraced
 
 PASSING_STEPS = 8  # enough for a demonstration, and for a table to come into being
 RESETS = ("reset", "restart", "reiniciar", "reinitialiser", "resetear", "new_episode", "start_episode", "start")
@@ -86,8 +86,8 @@ class Taps:
                 return function(*arguments, **keywords)
             env = arguments[0] if method else function
             if form is None:
-                return self.listener.reset(env, real)
-            return self.listener.step(env, form, [*arguments[method:], *keywords.values()], real)
+                return untraced(self.listener.reset, env, real)
+            return untraced(self.listener.step, env, form, [*arguments[method:], *keywords.values()], real)
 
         return through
 
@@ -155,8 +155,14 @@ def read_form(function: ast.FunctionDef, program: Program) -> Form | None:
 
 def unpacked(name: str, program: Program) -> list[ast.expr]:
     """The targets that calls of `name` are assigned to."""
-    cells = [
-        cell for module in program.modules.values() for cell in module.cells if cell.tree and f"{name}(" in cell.text
-    ]
-    nodes = (node for cell in cells if cell.tree for node in ast.walk(cell.tree) if isinstance(node, ast.Assign))
-    return [node.targets[0] for node in nodes if isinstance(node.value, ast.Call) and name_of(node.value.func) == name]
+    trees = [cell.tree for module in program.modules.values() for cell in module.cells if cell.tree]
+    return [target for tree in trees for target in targets_in(tree).get(name, [])]
+
+
+@cache
+def targets_in(tree: ast.Module) -> dict[str, list[ast.expr]]:
+    found: dict[str, list[ast.expr]] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
+            found.setdefault(name_of(node.value.func), []).append(node.targets[0])
+    return found

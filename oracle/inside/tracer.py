@@ -20,6 +20,16 @@ class Overworked(Stop):
     """The allowance of lines is used up."""
 
 
+def untraced(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Do our own work in the midst of the user's. Under a trace, every call of ours costs a call more."""
+    tracing = sys.gettrace()
+    sys.settrace(None)
+    try:
+        return function(*arguments)
+    finally:
+        sys.settrace(tracing)
+
+
 class Tracer:
     """Subclasses hear of calls, of returns, and of the end of each line that `lines_of_note` picks."""
 
