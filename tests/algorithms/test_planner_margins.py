@@ -207,6 +207,20 @@ def test_only_large_discounted_float_models_are_swept(monkeypatch):
     assert swept == kinds[:2]
 
 
+def test_the_first_guess_heads_for_the_best_reward_where_it_can():
+    rows = [("a", "x", "a", -2), ("a", "y", "b", -3), ("b", "y", "b", -1), ("c", "x", "c", -5), ("c", "y", "c", -4)]
+    mdp = floats(0.5, *rows, ("d", "x", "b", -5), ("d", "y", "d", -2))
+    assert solver._educated_guess(mdp).tolist() == [1, 1, 1, 0]
+
+
+def test_sarsas_limit_is_exact_on_an_exact_model():
+    mdp = MDP.from_outcomes([(s, a, (s + a) % 4, 1, s * a % 5) for s in range(4) for a in range(3)], F(2, 3))
+    limit = solver.solve_epsilon_greedy(mdp, 0.3).q
+    values = F(7, 10) * limit.max(axis=1) + F(1, 10) * limit.sum(axis=1)
+    assert {type(entry) for entry in limit.ravel()} == {F}
+    assert (bellman.q_from_v(mdp, values) == limit).all()
+
+
 def test_the_limit_on_exact_states_is_inclusive(monkeypatch):
     monkeypatch.setattr(solver, "MAX_EXACT_STATES", 3)
     assert solver.solve(models.corridor(2)).converged and solver.solve(models.corridor(3).as_float()).converged
