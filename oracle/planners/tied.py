@@ -75,7 +75,8 @@ def from_its_sweeps(own: Own, says: Verdicts, reply: Message) -> Subject | None:
         return says.failed(
             Cause("never-stops", message, "change", check="stopping"), Reading(found.task), place, None, 1
         )
-    if found.task and alone and (found.task == "evaluate") == (says.algorithm == "policy-evaluation"):
+    free = not (says.asked or says.piece["claim"])
+    if found.task and alone and (free or (found.task == "evaluate") == (says.algorithm == "policy-evaluation")):
         return says.passed(
             Reading(found.task, "V"), 1, "its sweep is a Bellman backup, run to its fixed point", (UNREAD,)
         )

@@ -56,6 +56,8 @@ def options(parameter: inspect.Parameter, piece: Piece, has_gamma: bool) -> list
             return ["gamma", None]
         if kind == "policy" and default is None and "eval" in piece.name.lower():
             return [kind]
+        if kind == "quiet" and default is True:
+            return [kind]
         is_setting = kind in ("gamma", "tolerance", "sweeps", "n-states", "n-actions")
         wanted = kind in GIVEN and number == is_setting and not isinstance(default, bool | str)
         return [kind] if wanted and not inspect.isfunction(default) else [None]

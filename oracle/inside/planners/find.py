@@ -169,7 +169,7 @@ def only_wraps(piece: Piece, others: list[Piece]) -> bool:
 def guess(piece: Piece) -> str:
     """What its shape suggests."""
     code = piece.code
-    chooses = any(c for c in code.calls if names_in(c.func) & CHOOSERS and not measures_change(c))
+    chooses = any(c for c in code.calls if names_in(c.func) & CHOOSERS and not measures_change(c) and not clamps(c))
     chooses = chooses or any(isinstance(p, ast.Compare) and "best" in ast.unparse(p).lower() for p in code)
     sets_policy = "policy" in map(role, code.stores)
     if not code.iterates:
@@ -185,9 +185,13 @@ def guess(piece: Piece) -> str:
 
 def measures_change(call: ast.Call) -> bool:
     names = names_in(call)
-    return (
-        bool(names & {"abs", "fabs", "absolute"}) or "change" in map(role, names) or len(call.args) == 2 != len(names)
-    )
+    return bool(names & {"abs", "fabs", "absolute"}) or "change" in map(role, names)
+
+
+def clamps(call: ast.Call) -> bool:
+    """As `max(row - 1, 0)` does."""
+    ends = [argument.right if isinstance(argument, ast.BinOp) else argument for argument in call.args]
+    return len(ends) == 2 and any(isinstance(end, ast.Constant) for end in ends)
 
 
 def is_template(piece: Piece) -> bool:

@@ -233,6 +233,7 @@ def launch(
             arguments, failure = run.attempt(AtHand(run, piece, stock).all, SETTING_UP)
             failures += [failure] if failure else []
         given = {key: gamma if gamma and role(key) == "gamma" else value for key, value in (arguments or {}).items()}
+        given |= {key: False for key, value in given.items() if role(key) == "quiet" and value is True}
         call.instance = given.pop("self", None)
 
         def go() -> dict[str, Any]:
