@@ -59,6 +59,8 @@ def only_plans(session: Session) -> bool:
 
 def claim_of(piece: Message) -> str | None:
     claim = claimed_by(piece["titles"], "planner")
+    if claim == "policy-improvement" and piece["guess"] == "policy-iteration":
+        return "policy-iteration"  # some courses give that name to the whole
     if claim == "bellman-operator" and piece["iterates"] and not piece["takes_table"]:
         return None  # it solves the Bellman equation
     return claim

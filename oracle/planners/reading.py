@@ -127,9 +127,23 @@ def result_of(
     )
 
 
+def took_uniform_for_first(result: Result) -> bool:
+    """Much policy iteration starts from the uniform policy and reads its old action by argmax, as the first one.
+
+    Where that action is greedy everywhere it stops a round early. No course holds that corner against it.
+    """
+    problem, choices = result.problem, result.choices
+    if not choices or problem.policy or result.given or not all(choices[s] and choices[s][0] for s in problem.scored):
+        return False
+    uniform = replace(result, problem=replace(problem, policy=[None] * len(choices)))
+    return uniform.settles(RIGHT) and result.is_greedy(RIGHT)
+
+
 def standing(result: Result, right: Backup) -> str:
     """One of "right", "values", "policy" (which of them is wrong), or "unsure"."""
     if not result.fits(right):
+        if took_uniform_for_first(result):
+            return "unsure"
         if not result.within_cap:
             return "values"
         if result.residual > 1e-3 * result.scale:  # so few sweeps that a wrong backup could hide behind the cap
