@@ -8,6 +8,7 @@ from .catalogue import ALGORITHMS
 from .faults import FAULTS
 from .learners import finding as learners
 from .learners.failures import adapter_for
+from .sandbox import Stopped
 from .session import Candidate, Session
 from .verdict import Subject
 
@@ -58,10 +59,20 @@ def judge(session: Session, allow: tuple[str, ...] = ()) -> tuple[list[Subject],
         chosen = meant_as(algorithm, named[own], entry is not None)
     else:
         chosen = [c for c in pool if not c.part] or [c for c in pool if c.claim != "epsilon-greedy"] or pool
-    subjects = [allowed(candidate.judge(algorithm), allow) for candidate in chosen]
+    subjects = [allowed(verdict_on(candidate, algorithm), allow) for candidate in chosen]
     left = [c for c in everything if not c.part and not any(c is judged for judged in chosen)]
     unjudged = [f"{c.name} ({ALGORITHMS[c.claim].title})" if c.claim else c.name for c in left]
     return subjects or [nothing_found(algorithm, entry)], unjudged
+
+
+def verdict_on(candidate: Candidate, algorithm: str | None) -> Subject:
+    """A hang costs only the subject that hangs."""
+    try:
+        return candidate.judge(algorithm)
+    except Stopped as stopped:
+        return Subject(
+            candidate.name, algorithm or candidate.claim, "unchecked", stopped.message, obstacle=stopped.kind
+        )
 
 
 def nothing_found(algorithm: str | None, entry: str | None) -> Subject:

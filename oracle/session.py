@@ -19,6 +19,7 @@ class Session:
     course: Course = field(default_factory=Course)
     algorithm: str | None = None  # what was asked for
     entry: str | None = None
+    shrink: bool = True  # a smallest case changes no verdict, so bulk measurements do without
 
     def ask(self, do: str, **arguments: Any) -> Message:
         """Call `do`, a function in `inside` such as "learners.serve.survey"."""

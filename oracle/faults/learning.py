@@ -215,7 +215,8 @@ LEARNING = [
                 "the target uses the index of the best next action, not its value",
                 (best, taken, crossed),
                 lambda view: [i for i, value in enumerate(values(view)) if value == max(values(view))],
-                "argmax",
+                r"^(?!return).*argmax.*",
+                GAMMA,
             ),
             target(
                 "the target uses the next action's index, not its value",
@@ -318,6 +319,14 @@ LEARNING = [
                 "the next values are averaged with equal weights": lambda q, e: [sum(q) / len(q)],
                 "the next values are added up without weights": lambda q, e: [sum(q)],
             }.items()
+        )
+        + (
+            Slip(
+                "the expectation keeps the first ε while the policy's falls",
+                {"first_epsilon": True},
+                ("eps|ε",),
+                lambda reading: reading.uses_epsilon,
+            ),
         ),
     ),
     Fault(
@@ -517,6 +526,12 @@ LEARNING = [
                 lambda rs, g: (g * discounted(rs, g), g ** len(rs)),
                 is_n_step,
                 r"\*\*",
+            ),
+            window(
+                "a full window leaves out its last reward",
+                lambda rs, g: (discounted(rs[:2], g), g ** len(rs)),
+                lambda reading: reading.n == 3,
+                r"\bn *- *1",
             ),
             window("the rewards are not discounted", lambda rs, g: (sum(rs), g ** len(rs)), is_n_step, r"sum\(|\+="),
             window(

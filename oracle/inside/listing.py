@@ -21,8 +21,14 @@ def definitions(namespace: dict[str, Any], program: Program) -> dict[str, Any]:
     return {
         name: value
         for name, value in namespace.items()
-        if isinstance(value, type | FunctionType) and any(code.co_filename in own for code in codes_of(value))
+        if isinstance(value, type | FunctionType)
+        and not is_alias(name, value, namespace)
+        and any(code.co_filename in own for code in codes_of(value))
     }
+
+
+def is_alias(name: str, value: Any, namespace: dict[str, Any]) -> bool:
+    return name != value.__name__ and namespace.get(value.__name__) is value
 
 
 def codes_of(subject: Any) -> list[CodeType]:

@@ -76,7 +76,7 @@ ROLES = {
     "counts": word(r"(?:counts?|visits|visited)"),
     "truncated": word(r"(?:trunc\w*|time_?out|timed_out|cut)"),
     "terminated": r"(?:is_|episode_|game_|next_)?(?:d|dones?|term|termin\w+|end|ended|over|finished|final|fin|fini"
-    r"|fertig|vege|kesz|hecho|absorbing|last|终止|结束)(?:_flag|_state)?",
+    r"|fertig|vege|kesz|hecho|absorbing|last|终止|结束)(?:_flag)?|is_terminal_state",
     "reward": rf"(?:(?:{NOW}|{NEXT}|immediate)_)?(?:r|rw|rwd|rew|reward|recompen[sc][ae]|belohnung|jutalom|ricompensa"
     rf"|premio|payoff|奖励|награда)(?:_(?:{NOW}|{NEXT}))?",
     "next-state": rf"(?:{NEXT}|n)_?{STATE}(?:_idx|_index)?|{STATE}(?:_|_?[2pn])|{STATE}_?{NEXT}|{NEXT}",

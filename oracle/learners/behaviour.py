@@ -47,7 +47,16 @@ class Behaviour:
         if vectors := high_shot.reply["probabilities"]:
             found = None if self.learning else choice.bad_probabilities(high, vectors, HIGH)
         if pinned and responds:
-            found = choice.too_random(lows, highs, low.double, self.may_mean_greed(shot)) or found
+            found = (
+                choice.too_random(
+                    lows,
+                    highs,
+                    low.double,
+                    self.may_mean_greed(shot),
+                    not (self.learning or self.mentions(OTHER_POLICY)),
+                )
+                or found
+            )
         elif pinned:
             found = self.unused_epsilon(lows)
         found = found or choice.prefers_worst(lows) or self.unexplored(highs, responds) or self.ties()
@@ -86,7 +95,10 @@ class Behaviour:
         )
 
     def unexplored(self, highs: list[Pick], responds: bool) -> Accusation | None:
-        if self.mentions(OTHER_POLICY) or (self.mentions(RESTRICTED) and self.trial.way["loop"] in ("file", "own")):
+        may_be_barred = self.trial.way.get("inline") or (
+            self.mentions(RESTRICTED) and self.trial.way["loop"] in ("file", "own")
+        )
+        if self.mentions(OTHER_POLICY) or may_be_barred:
             return None
         if not highs or {pick.step.action for pick in highs if pick.explores} >= set(highs[0].rows[0]):
             return None

@@ -165,7 +165,9 @@ def epsilon_bound(choices: list[Pick]) -> float:
     return max([LOW, *(min(pick.step.settings.get("epsilon") or [LOW]) for pick in choices)])
 
 
-def too_random(low: list[Pick], high: list[Pick], double: bool, may_mean_greed: bool) -> Accusation | None:
+def too_random(
+    low: list[Pick], high: list[Pick], double: bool, may_mean_greed: bool, only_chooses: bool
+) -> Accusation | None:
     """With ε low, an ε-greedy policy leaves the greedy actions with probability at most ε."""
     explored = sum(pick.explores for pick in low)
     if not low or tail(explored, len(low), epsilon_bound(low)) >= LEVEL:
@@ -181,17 +183,26 @@ def too_random(low: list[Pick], high: list[Pick], double: bool, may_mean_greed: 
                 "epsilon-inverted", message, (r"[<>].*(eps|ε|explor)|(eps|ε|explor).*[<>]", rf"^if .*({RANDOM})")
             )
         )
-    found = next(wrong_policies(low, double), None)
+    plainly = (
+        Accusation("not-greedy", "it does not exploit by the best value", ("argmax|max",)) if only_chooses else None
+    )
+    found = next(wrong_policies(low, double), plainly)
     return found and Accusation(found.id, f"{found.message}: {seen}", found.cues)
 
 
 def never_explored(choices: list[Pick]) -> Accusation | None:
     """Exploring uniformly, each departure from the greedy action takes a given other one with probability ≥ 1/|A|."""
     actions = list(choices[0].rows[0]) if choices else []
+    taken: dict[Key | None, set[Key]] = {}
+    for pick in choices:
+        taken.setdefault(pick.step.state, set()).update({pick.step.action} | pick.greedy)
     for action in actions:
-        open_to = [pick for pick in choices if action in pick.rows[0] and action not in pick.greedy]
-        if any(pick.step.action == action for pick in open_to):
+        if any(pick.step.action == action and pick.explores for pick in choices):
             continue
+        free = {
+            state for state, found in taken.items() if found >= set(actions) - {action}
+        }  # elsewhere it may be barred
+        open_to = [pick for pick in choices if action not in pick.greedy and pick.step.state in free]
         chances = sum(pick.explores for pick in open_to)
         chance = (1 - 1 / len(actions)) ** chances
         if len(actions) == 2 and sum(pick.explores for pick in choices) >= 10:  # it explores, but only one way

@@ -16,6 +16,7 @@ from .recording import Recording
 
 MIN_UPDATES = 12
 MIN_BOOTSTRAPS = 4
+MAX_EFFORT = 2500  # moves, for the slips with a free rate; a fault that takes more goes without a name
 WINDOWS = range(2, 9)
 
 
@@ -189,28 +190,35 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
 
 
 def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
-    rights = list(readings(algorithm, evidence)) if suits(algorithm, evidence) else []
+    rights, effort = list(readings(algorithm, evidence)) if suits(algorithm, evidence) else [], 0
     for fault in LEARNING:
         for slip, right in product(fault.slips, rights):
-            if not slip.applies(right) or (slip.changes.get("discount") and not evidence.gammas):
-                continue
-            for seen, free in freedoms(evidence, right, loose):
-                if (
-                    free == "epsilon"
-                    or (free == "reward" and "form" in slip.changes)
-                    or (loose and seen is evidence and not free)
-                ):
+            for seen, free in freedoms(evidence, right, loose) if may_apply(slip, right, evidence) else ():
+                if free == "epsilon" or (free == "reward" and "form" in slip.changes):
+                    continue  # the free rate would make up for the slip
+                if loose and (effort > MAX_EFFORT or (seen is evidence and not free)):
                     continue
                 found = fit(seen.recordings, slip.of(right), evidence.spare, free)
+                effort += found.effort * bool(free)
                 if (
                     found
                     and found.informative >= MIN_UPDATES
-                    and (free != "reward" or found.bootstrapped)
                     and plausible(found, evidence)
+                    and improves(found, right, seen)
                 ):
-                    if not fit(seen.recordings, right, evidence.spare, free):
-                        return Account(algorithm, found, right, seen, fault, slip)
+                    return Account(algorithm, found, right, seen, fault, slip)
     return None
+
+
+def may_apply(slip: Slip, right: Reading, evidence: Evidence) -> bool:
+    """Where no γ is declared, none can be missing."""
+    return slip.applies(right) and ("discount" not in slip.changes or bool(evidence.gammas))
+
+
+def improves(found: Fit, right: Reading, evidence: Evidence) -> bool:
+    """Whether the right reading fails, at a step that the wrong one explains and does not merely pass over."""
+    miss = fit(evidence.recordings, right, evidence.spare, found.free).mismatch
+    return miss is not None and (id(miss[1].step) in found.explained or miss[1].simulated)
 
 
 def candidates(evidence: Evidence) -> list[str]:

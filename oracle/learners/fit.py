@@ -41,6 +41,8 @@ class Fit:
     alphas: list[float] = field(default_factory=list)
     solved: list[tuple[Move, list[Estimate]]] = field(default_factory=list)
     clocks: "list[Clock]" = field(default_factory=list)  # those that the free rate still follows
+    explained: set[int] = field(default_factory=set)  # steps, by identity
+    effort: int = 0  # moves looked at
     consistent: bool = True
 
     def __bool__(self) -> bool:
@@ -48,6 +50,7 @@ class Fit:
 
     def count(self, move: Move) -> None:
         terms = move.matched[0].terms
+        self.explained.add(id(move.step))
         if move.observed and terms:
             self.informative += len(terms)
             self.bootstrapped += any(term.next_value for term in terms)
@@ -75,7 +78,7 @@ def declared(role: str, step: Step, previous: Step, recording: Recording, spare:
     if role == "epsilon":
         held = held + [1 - value for value in step.settings.get("greediness", [])]
     pinned = [recording.pins[role]] if role in recording.pins else []
-    return list(dict.fromkeys(held + pinned)) or spare
+    return list(dict.fromkeys(held or pinned if role == "epsilon" else held + pinned)) or spare
 
 
 def fit(
@@ -92,6 +95,7 @@ def fit(
         for move in moves(recording, reading):
             choices = rates_at(move.step, previous or move.step, recording, reading, spare, free)
             previous = move.step
+            found.effort += 1
             try:
                 explained = solve(found, move, choices, free) if free else explain(move, choices)
             except Unknown:
@@ -117,6 +121,8 @@ def rates_at(
     epsilons = (
         declared("epsilon", step, previous, recording, spare) if reading.uses_epsilon and free != "epsilon" else []
     )
+    if reading.first_epsilon:
+        epsilons = declared("epsilon", recording.steps[0], recording.steps[0], recording, spare)
     return [Rates(alpha, epsilon, step.reward) for alpha in alphas or [1.0] for epsilon in epsilons or [0.0]]
 
 

@@ -3,28 +3,25 @@
 import math
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from ..catalogue import ALGORITHMS
 from ..locate import Place, blame
-from ..session import Message
 from ..verdict import Check, Counterexample, Finding, Subject
 from . import failures, formula
 from .behaviour import OTHER_POLICY, Behaviour
 from .choice import Accusation
-from .diagnosis import Account, Evidence, candidates, identify, nearest_miss, readings, suits
+from .diagnosis import Account, Evidence, identify, nearest_miss, readings, suits
 from .fit import Fit, fit
-from .layout import Layout, Take
+from .learner import MOST_STEPS, Learner
 from .notes import course_rewards, notes_for
 from .parameters import check_parameters
 from .reading import ON_STATES, WHOLE_EPISODE, Reading
 from .shrink import Search, smallest_case
-from .trial import MIXED, NEGATIVE, TIES, Shot, Trial, evidence_from, pins_for, script
+from .trial import MIXED, NEGATIVE, TIES, Shot, evidence_from, pins_for, script
 from .worked import lay_out
 
 STEPS = 160
-MOST_STEPS = 4000  # in an environment whose episodes can't be hastened
 AT_EPISODE_ENDS = {
     "bootstrap-past-terminal",
     "truncation-as-terminal",
@@ -47,34 +44,8 @@ class Fault:
     case: Counterexample | None = None
 
 
-@dataclass
-class Learner:
-    """`survey` is the take by which it was found. `own_world` says whether the environment is the file's choice."""
-
-    name: str
-    trial: Trial
-    layout: Layout
-    survey: Shot
-    take: Take
-    outline: Message
-    own_world: bool
-
-    @cached_property
-    def surveyed(self) -> list[Evidence]:
-        return evidence_from([replace(self.survey, take=self.take)], self.layout)
-
-    def identified(self, first: list[str], faulty: bool) -> Account | None:
-        return next(filter(None, (identify(evidence, first, faulty) for evidence in self.surveyed)), None)
-
-    def judge(self, algorithm: str | None, hint: str | None = None, fair: tuple[str, ...] = ()) -> Subject:
-        """`fair` are the other algorithms that it may turn out to be."""
-        if algorithm is None or fair:
-            first = [id for id in (algorithm or hint, *fair) if id and suits(id, self.surveyed[0])]
-            account = self.identified(first, faulty=not fair) or (None if fair else self.identified([], faulty=True))
-            if account and (algorithm is None or account.algorithm in fair):
-                algorithm = account.algorithm
-            algorithm = algorithm or (first or candidates(self.surveyed[0]))[0]
-        return Hearing(self, algorithm).verdict()
+def judge(learner: Learner, algorithm: str) -> Subject:
+    return Hearing(learner, algorithm).verdict()
 
 
 class Hearing:
@@ -98,7 +69,8 @@ class Hearing:
             pins = self.pins | {role: 0.8 for role in ("epsilon", "epsilon-floor") if role in self.pins}
             self.shots.append(self.trial.shoot("probe", len(TIES), pins, TIES, seed=10 + n))
         if self.learner.own_world:
-            self.shots.append(self.trial.shoot("own", 2 * STEPS, self.pins, seed=3, ends=8, most=MOST_STEPS))
+            pins = {role: value for role, value in self.pins.items() if role != "epsilon-floor"}  # so that ε may fall
+            self.shots.append(self.trial.shoot("own", 2 * STEPS, pins, seed=3, ends=8, most=MOST_STEPS))
 
     def evidence(self, shots: list[Shot]) -> list[Evidence]:
         rewards = self.trial.session.course.rewards
@@ -330,6 +302,10 @@ class Hearing:
                 "no-environment",
                 "its moves are part of its loop, so its steps and episodes could not be followed",
             )
+        if account and account.fault and account.fault.id == "wrong-planning-update" and (unusual := self.unusual()):
+            return failures.unchecked(
+                name, self.algorithm, "unclear", f"its planning is not plain Dyna-Q's, but {unusual}"
+            )
         if way.get("guessed") and not account:
             return failures.unchecked(
                 name,
@@ -343,9 +319,7 @@ class Hearing:
         """No account fits. That is a fault only where the code's constants are known, and it claims nothing unusual."""
         name, found = (
             self.learner.name,
-            self.evidence(
-                self.shots[-1:] if self.learner.own_world and self.learner.take["made"] is False else self.shots
-            ),
+            self.evidence(self.shots[-1:] if self.learner.own_world else self.shots),
         )
         misses = [
             nearest_miss(self.algorithm, evidence) if suits(self.algorithm, evidence) else None for evidence in found
@@ -384,11 +358,16 @@ class Hearing:
             if not reading.batch
         )
 
+    def unusual(self) -> str | None:
+        texts = (statement["text"].partition("#")[0] for statement in self.shots[0].reply["listing"])
+        word = next(filter(None, map(NO_REFERENCE.search, texts)), None)
+        return word and f"it seems to be a variant ({word[0]}) for which bellcheck has no reference"
+
     def may_be_right(self, evidence: Evidence, miss: Fit) -> Subject | None:
         lines = [statement["text"] for statement in self.shots[0].reply["listing"]]
         reading, why = miss.reading, None
-        if unusual := next(filter(None, map(NO_REFERENCE.search, lines)), None):
-            why = f"it seems to be a variant ({unusual[0]}) for which bellcheck has no reference"
+        if unusual := self.unusual():
+            why = unusual
         elif (reading.n > 1 or reading.family == "dyna") and any(map(REWRITES_REWARD.search, lines)):
             why = "it may be rewriting rewards, in a way that could not be followed"
         elif reading.n == 1 and fit(evidence.recordings, reading, evidence.spare, "alpha", any_schedule=True):
@@ -419,7 +398,13 @@ class Hearing:
 
     def case(self, right: Reading, slip: Any, account: Account) -> Counterexample | None:
         spare = account.evidence.spare
-        if self.learner.take["made"] and self.pins and not account.fit.free and not account.reshapes:
+        if (
+            self.trial.session.shrink
+            and self.learner.take["made"]
+            and self.pins
+            and not account.fit.free
+            and not account.reshapes
+        ):
             if found := smallest_case(Search(self.trial, right, slip, self.pins, spare)):
                 return found
         cases = (lay_out(recording, right, spare, smallest=False) for recording in account.evidence.recordings[::-1])

@@ -22,13 +22,16 @@ class Layout:
     paths: tuple[Key, ...]
     width: int  # how much of a key is the action: 0 for state values
     action_first: bool = False
-    stacked: bool = False  # two tables in one container
+    stacked: int | None = None  # for two tables in one container, the place in a key that says which
     rows: dict[Key, Key] = field(default_factory=dict)  # empty where the state is the row
     columns: dict[Key, Key] = field(default_factory=dict)
 
     @property
     def double(self) -> bool:
-        return self.stacked or len(self.paths) == 2
+        return self.stacked is not None or len(self.paths) == 2
+
+    def unstacked(self, key: Key) -> Key:
+        return key if self.stacked is None else key[: self.stacked] + key[self.stacked :][1:]
 
     def split(self, key: Key) -> tuple[Key, Key]:
         if self.action_first:
@@ -123,6 +126,16 @@ def layout_of(steps: list[Seen], values: dict[Key, float], path: Key) -> Layout 
     return best if score else None
 
 
+def stacked_layouts(steps: list[Seen], values: dict[Key, float], path: Key) -> Iterator[Layout]:
+    keys = [key for step in steps for key in step.keys]
+    for at in (0, -1, -2) if keys and min(map(len, keys)) > max(2, max(len(step.state) + 1 for step in steps)) else ():
+        shape = Layout((path,), 1, stacked=at)
+        inner = [replace(step, keys=list(map(shape.unstacked, step.keys))) for step in steps]
+        if len({key[at] for key in keys}) == 2 and (layout := layout_of(inner, values, path)) and layout.width:
+            if hits(inner, layout) >= 2 * AGREEMENT * sum(bool(step.keys) for step in steps):
+                yield replace(layout, stacked=at)
+
+
 def is_counter(values: dict[Key, float]) -> bool:
     return all(value >= 0 and value.is_integer() for value in values.values() if value == value)
 
@@ -142,17 +155,14 @@ def layouts(take: Take) -> Iterator[Layout]:
             continue
         if any(steps == seen and order[:2] <= rank(path, values)[:2] for order, _, seen in found):
             continue  # another name for a table already found
-        halves = {key[0] for step in steps for key in step.keys if key}
-        inner = [replace(step, keys=[key[1:] for key in step.keys]) for step in steps]
-        if len(halves) == 2 and (layout := layout_of(inner, values, path)) and layout.width:
-            found.append((rank(path, values), replace(layout, stacked=True), steps))
+        found += [(rank(path, values), layout, steps) for layout in stacked_layouts(steps, values, path)]
         if layout := layout_of(steps, values, path):
             found.append((rank(path, values), layout, steps))
     found.sort(key=lambda entry: entry[0])
     for (order, one, first), (other_order, other, second) in combinations(found, 2):
         both = sum(bool(a.keys and b.keys) for a, b in zip(first, second, strict=True))
         alternate = both < 0.1 * min(sum(bool(step.keys) for step in steps) for steps in (first, second))
-        if alternate and one.width and other.width and not (one.stacked or other.stacked or order[0] or other_order[0]):
+        if alternate and one.width and other.width and not (one.double or other.double or order[0] or other_order[0]):
             yield replace(one, paths=one.paths + other.paths, rows=one.rows | other.rows)
     yield from (layout for _, layout, _ in found)
 
@@ -164,6 +174,6 @@ def extended(layout: Layout, take: Take) -> Layout:
     rows = {}
     for table in take["tables"]:
         steps = observe(take, table)[0]
-        steps = [replace(step, keys=[key[layout.stacked :] for key in step.keys]) for step in steps]
+        steps = [replace(step, keys=list(map(layout.unstacked, step.keys))) for step in steps]
         rows |= next((found.rows for lag in range(8) if (found := learnt(steps, layout, lag))), {})
     return replace(layout, rows=rows | layout.rows)

@@ -99,6 +99,15 @@ def return_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
             returns = Returns(recording, reading, episode, previous, counts)
             pending += [returns] * reading.batch
             yield from () if reading.batch else map(returns.move, range(len(episode)))
+        elif reading.counts_idle:
+            with suppress(Unknown):
+                idle = Returns(recording, reading, episode, previous, trial := counts.copy())
+                due = idle.apply(episode[-1].before, idle.used, len(episode) - 1, Rates(1, 0, episode[-1].reward), 0, 0)
+                if all(
+                    abs(value - episode[-1].before[cell]) <= episode[-1].tolerance
+                    for cell, value in due.changes.items()
+                ):
+                    counts = trial
         previous = episode[-1]
     if pending:
         yield batch_move(recording, pending)

@@ -92,6 +92,7 @@ class Reading:
     mixed: bool = False  # the λ-return
     visits: str = "every"  # or "first", "last", "first of the state"
     averaging: bool = False  # α = 1/N
+    counts_idle: bool = False  # an episode that changed nothing, and should not have, still counts towards N
     counts_all: bool = False  # N counts every visit, used or not
     window: Callable[[list[float], float], tuple[float, float]] | None = None  # the partial return and its discount
 
@@ -104,6 +105,7 @@ class Reading:
     cuts: str = "never"  # or "watkins", "cautious", "reversed", "late", "any"
     prune: float = 0.0
 
+    first_epsilon: bool = False  # the expectation keeps the ε that the run began with
     plans: bool = True  # whether simulated updates are judged
 
     gamma: float = 1.0
@@ -137,7 +139,8 @@ def forward_view(next_value: NextValue) -> list[Reading]:
 def monte_carlo() -> list[Reading]:
     base, visits = Reading("returns", lambda view: [0.0], n=WHOLE_EPISODE), ("first", "every")
     return [
-        *variants(replace(base, averaging=True), visits=visits, batch=(False, True)),
+        *variants(replace(base, averaging=True), visits=visits, counts_idle=(True, False)),
+        *variants(replace(base, averaging=True, batch=True), visits=visits),
         *variants(base, visits=visits, backwards=(True, False)),
     ]
 

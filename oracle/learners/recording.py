@@ -161,10 +161,10 @@ class Reader:
         path, found = tuple(write["table"]), {}
         for key, value in write["cells"] if path in self.layout.paths else ():
             twin = self.layout.paths.index(path)
-            if self.layout.stacked:
-                self.halves += [key[0]] * (key[0] not in self.halves)
-                twin = self.halves.index(key[0])
-            found[twin, *self.layout.split(tuple(key[self.layout.stacked :]))] = value
+            if (at := self.layout.stacked) is not None:
+                self.halves += [key[at]] * (key[at] not in self.halves)
+                twin = self.halves.index(key[at])
+            found[twin, *self.layout.split(self.layout.unstacked(tuple(key)))] = value
         return found
 
     def is_news(self, cell: Cell, value: float, own: Cell) -> bool:

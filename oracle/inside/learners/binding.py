@@ -108,6 +108,10 @@ class Supply:
         self.n_actions = int(getattr(getattr(env, "action_space", None), "n", 0)) or size(env, "n-actions")
         self.terminal: set[Any] = set()
 
+    @property
+    def tables(self) -> dict[str, Any]:
+        return {role: self.given[role] for role in ("q", "second-q", "v") if role in self.given}
+
     def call(self, subject: Any, known: dict[str, Any] | None = None) -> Any:
         return subject(**self.arguments(subject, known or {}))
 
@@ -115,6 +119,8 @@ class Supply:
         found = dict(known)
         for parameter in parameters_of(subject):
             role, required = role_in(subject, parameter), parameter.default is parameter.empty
+            if role == "q" and any(value is self.given.get("q") is not None for value in found.values()):
+                role = "second-q"
             if parameter.name not in found and (required or self.replaces(role, parameter.default)):
                 found[parameter.name] = self.value(role or "rate")
                 self.asked.add(role or "rate")
@@ -148,6 +154,7 @@ class Supply:
             "count": lambda: 1000,
             "state": lambda: 0,
             "q": lambda: self.table(self.forms.get("rank", 2)),
+            "second-q": lambda: self.table(2),
             "v": lambda: self.table(self.forms.get("rank", 1)),
             "traces": lambda: self.table(self.forms.get("rank", 1 if "v" in self.given else 2)),
             "counts": lambda: self.table(self.forms.get("rank", 1 if "v" in self.given else 2)),

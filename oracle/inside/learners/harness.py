@@ -14,6 +14,18 @@ from .tables import NUMBERS, is_table
 Roles = dict[str, str]  # by parameter
 
 
+class Transition(tuple[Any, ...]):
+    """A step that can be unpacked, or read by any usual name for a field."""
+
+    def __getattr__(self, name: str) -> Any:
+        if role_of(name) not in vars(self):
+            raise AttributeError(name)
+        return vars(self)[role_of(name) or ""]
+
+    def __getitem__(self, key: Any) -> Any:
+        return getattr(self, key) if isinstance(key, str) else super().__getitem__(key)
+
+
 @dataclass
 class Harness:
     """`roots` is watched for tables. `plan` names the code's parts, and gives the roles of its update's parameters."""
@@ -30,7 +42,7 @@ class Harness:
 
     def call(self, function: Any, roles: Roles, values: dict[str, Any]) -> Any:
         arguments = self.supply.arguments(function, {name: values[role] for name, role in roles.items()})
-        self.roots |= {role: table for role, table in self.supply.given.items() if role in ("q", "v")}
+        self.roots |= self.supply.tables
         return function(**arguments)
 
     def act(self, state: Any) -> Any:
@@ -70,7 +82,25 @@ class Harness:
     def prepare(self, update: Any) -> None:
         """Make the tables that `update` will be given, so that they are watched from the first step."""
         self.supply.arguments(update, dict.fromkeys(self.plan["roles"]))
-        self.roots |= {role: table for role, table in self.supply.given.items() if role in ("q", "v")}
+        if self.plan.get("holds_table"):
+            self.supply.value("q")
+        self.roots |= self.supply.tables
+
+    def looked_up(self, step: dict[str, Any]) -> dict[str, Any]:
+        """The other forms in which an update may want a step."""
+        found = {"transition": Transition(step[role] for role in self.plan["fields"])}
+        vars(found["transition"]).update(step)
+        if not self.plan.get("holds_table"):
+            return found
+        here, ahead = (self.supply.given["q"][step[role]] for role in ("state", "next-state"))
+        if self.plan["rank"] == 1:
+            return {"estimate": here, "next-value": ahead}
+        return {
+            "estimate": here[step["action"]],
+            "next-row": ahead.copy(),
+            "next-best": ahead.max(),
+            "next-value": ahead[step["next-action"]],
+        }
 
     def by_transitions(self) -> None:
         """`update(state, action, reward, next_state, …)`, in any order."""
@@ -81,11 +111,12 @@ class Harness:
             action = self.act(state)
             while True:
                 step = self.transition(state, action)
-                ahead = "next-action" in roles.values() and not (
+                ahead = "next-action" in [*roles.values(), *self.plan["fields"]] and not (
                     step["terminated"] and "legal-actions" in self.supply.given
                 )
                 step["next-action"] = self.act(step["next-state"]) if ahead else None
                 blanks = dict.fromkeys(optional & {"next-state"}) if "terminated" not in roles.values() else {}
+                step |= self.looked_up(step)
                 result = self.call(update, roles, step | blanks if step["terminated"] else step)
                 self.keep(result, (state, action))
                 if step["over"]:
@@ -102,17 +133,14 @@ class Harness:
         return self.act(state)
 
     def keep(self, result: Any, pair: tuple[Any, Any]) -> None:
-        """Store what a pure function gives back: a new table, or a cell's new value."""
-        role = next((role for role in ("q", "v") if role in self.supply.given), None)
-        if role is None:
-            return
-        table = self.supply.given[role]
+        """Store what a pure function gives back: new tables, or a cell's new value."""
+        tables = self.supply.tables
         returned = [part for part in (result if isinstance(result, tuple) else [result]) if is_table(part)]
-        for kind, part in zip([role, "traces"], returned, strict=False):
-            self.roots[kind] = self.supply.given[kind] = part
-        if isinstance(result, NUMBERS) and self.plan.get("pure"):
-            state, action = pair
-            if "action" not in self.plan["roles"].values():
+        for role, part in zip([*tables, "traces"] if tables else [], returned, strict=False):
+            self.roots[role] = self.supply.given[role] = part
+        if isinstance(result, NUMBERS) and self.plan.get("pure") and len(tables) == 1:
+            (table,), (state, action) = tables.values(), pair
+            if self.plan["rank"] == 1:
                 table[state] = result
             elif self.supply.forms.get("table") == "pairs":
                 table[state, action] = result

@@ -78,7 +78,7 @@ def updates(filename: str) -> dict[int, Update]:
             )
             reads = sum(isinstance(part, ast.Subscript) and name_of(part.value) == root_name(target) for part in nodes)
             stepped = any(role_of(name_of(part)) == "alpha" for part in nodes) or (
-                reads > 1 and isinstance(node, ast.AugAssign)
+                isinstance(node, ast.AugAssign) and f"- {ast.unparse(target)}" in ast.unparse(node.value)
             )
             if reads and stepped and (reward := reward_in(nodes)):
                 role = role_of(root_name(target))

@@ -51,13 +51,26 @@ def members(value: Any) -> Mapping[str, Any]:
     return getattr(value, "__dict__", {})
 
 
+@cache
+def table_properties(kind: type) -> list[str]:
+    return [
+        name for name in dir(kind) if isinstance(getattr(kind, name, None), property) and role_of(name) in ("q", "v")
+    ]
+
+
+def with_properties(value: Any) -> Mapping[str, Any]:
+    """An object's members, and the tables that it computes on demand."""
+    names = table_properties(type(value)) if is_holder(type(value)) else []
+    return {name: getattr(value, name, None) for name in names} | dict(members(value)) if names else members(value)
+
+
 def tables_in(scope: Mapping[str, Any], path: Path, seen: set[int]) -> Iterator[tuple[Path, Any]]:
     for name, value in list(scope.items()):
         if not isinstance(name, str) or name.startswith(("__", ".")):
             continue
         if is_table(value):
             yield (*path, name), value
-        elif len(path) <= DEPTH and id(value) not in seen and (inner := members(value)):
+        elif len(path) <= DEPTH and id(value) not in seen and (inner := with_properties(value)):
             seen.add(id(value))
             yield from tables_in(inner, (*path, name), seen)
 
@@ -65,7 +78,7 @@ def tables_in(scope: Mapping[str, Any], path: Path, seen: set[int]) -> Iterator[
 def follow(scope: Mapping[str, Any], names: Path) -> Any:
     value = scope.get(names[0])
     for name in names[1:]:
-        value = members(value).get(name)
+        value = with_properties(value).get(name)
     return value
 
 

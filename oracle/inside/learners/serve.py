@@ -21,14 +21,14 @@ from .worlds import World
 MAX_WAYS = 40
 
 
-def outline(program: Program) -> dict[str, Any]:
+def outline(program: Program, algorithm: str | None) -> dict[str, Any]:
     with Run(program) as run:
         failures = run.load()
         own = definitions(run.namespace, program)
         homemade = [name for name, value in run.namespace.items() if any(value is kind for kind in run.taps.classes)]
         envs = [env.spec.id for env in run.made[:1] if getattr(env, "spec", None)] + homemade
         subjects = []
-        for subject in subjects_in(own, run.taps.classes, program):
+        for subject in subjects_in(own, run.taps.classes, program, algorithm):
             code = subject.pop("code")
             ids = list(dict.fromkeys(environments(own, envs if subject["kind"] == "loop" else [], program.text)))
             ids = ["FrozenLake-v1", *ids[:-1], "small"] if subject["kind"] != "loop" else ids
@@ -106,7 +106,7 @@ def is_plain(code: CodeType, body: str, program: Program) -> bool:
     return (
         "env" in roles
         and roles <= known
-        and "observation_space.n" in body
+        and re.search(r"(observation|action)_space\.n\b", body) is not None
         and not re.search(r"\bgym\b(?<!as gym)", program.text.partition("def ")[0])
     )
 

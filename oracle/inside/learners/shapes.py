@@ -55,7 +55,7 @@ def bodies_in(filename: str) -> dict[str, str]:
 
 
 def stores(text: str) -> bool:
-    return re.search(r"\] *[-+*]?= *[^= ]|\b\w*[QqVv]\w* *[-+]= ", text) is not None
+    return re.search(r"\] *[-+*]?= *[^= ]|\]\.append\(|\b\w*[QqVv]\w* *[-+]= ", text) is not None
 
 
 def methods_of(kind: type, program: Program) -> dict[str, Any]:
@@ -110,23 +110,62 @@ def episode_roles(function: Any) -> tuple[dict[str, str], list[str]] | None:
     return None
 
 
-def update_ways(name: str, function: Any, body: str) -> Iterator[Way]:
-    pure = not stores(body)
-    if pure and (re.search(r"error|delta|target|return", words(name)) or not re.search(r"return\b", body)):
+def packed_roles(function: Any) -> tuple[dict[str, str], list[str]] | None:
+    """A transition given as one value, which the code unpacks or reads by field; and its fields, in order."""
+    given = {p.name: role_in(function, p) for p in parameters_of(function)}
+    beside = {name: role for name, role in given.items() if role in ("terminated", "truncated")}
+    nodes = list(ast.walk(node_of(function.__code__) or ast.Pass()))
+    for name in given:
+        read = [
+            node for node in nodes if isinstance(node, ast.Attribute | ast.Subscript) and name_of(node.value) == name
+        ]
+        unpacked = [node.targets[0] for node in nodes if isinstance(node, ast.Assign) and name_of(node.value) == name]
+        fields = [role_of(name_of(part)) for part in getattr(next(iter(unpacked), None), "elts", read)]
+        if {"state", "reward", "next-state"} <= set(fields) <= set(TRANSITION):
+            return beside | {name: "transition"}, [str(role) for role in fields]
+    return None
+
+
+def value_roles(function: Any, body: str, algorithm: str | None) -> dict[str, str] | None:
+    """For an update that is given no table, only the estimate and the next value or row."""
+    given = {p.name: role_in(function, p) for p in parameters_of(function)}
+    values = [name for name, role in given.items() if role in ("q", "v", None, "next-state")]
+    ahead = [name for name in values if re.search(r"next|prime|max|new|succ|2|p$|_$", words(name))]
+    known = {name: role for name, role in given.items() if role in ("reward", "terminated", "next-action")}
+    if (
+        len(values) != 2
+        or len(ahead) != 1
+        or "reward" not in known.values()
+        or {"state", "action"} & set(given.values())
+    ):
+        return None
+    said = words(f"{ahead[0]} {function.__name__} {algorithm}")
+    is_row = re.search(rf"(max|mean|sum|dot|len|array)\(.*\b{ahead[0]}\b|\b{ahead[0]}(\[|\.)| in {ahead[0]}\b", body)
+    kind = "next-row" if is_row else "next-best" if re.search("max|q_learn", said) else "next-value"
+    return known | {name: kind if name in ahead else "estimate" for name in values}
+
+
+def update_ways(name: str, function: Any, body: str, algorithm: str | None = None) -> Iterator[Way]:
+    pure = not re.search(r"\] *[-+*]?= *[^= ]", body)
+    if not stores(body) and (re.search(r"error|delta|target|return", words(name)) or not re.search(r"return\b", body)):
         return
-    for roles, guessed in transition_roles(function):
-        rank = 2 if "action" in roles.values() else 1
-        yield {
-            "loop": "transitions",
-            "update": name,
-            "roles": roles,
-            "guessed": guessed,
-            "pure": pure,
-            "rank": rank,
-            "ends": "terminated" in roles.values()
-            or any(p.default is None for p in parameters_of(function) if p.name in roles),
-        }
-    if not pure and (found := episode_roles(function)):
+
+    def way(roles: dict[str, str], fields: list[str], **more: Any) -> Way:
+        given = {*roles.values(), *fields}
+        optional = any(p.default is None for p in parameters_of(function) if p.name in roles)
+        about = {"pure": pure, "rank": 2 if "action" in given else 1, "ends": "terminated" in given or optional}
+        return {"loop": "transitions", "update": name, "roles": roles, "fields": fields} | about | more
+
+    if pure and (roles := value_roles(function, body, algorithm)):
+        on_actions = "next-value" not in roles.values() or re.search(
+            r"(?i)sarsa|\bq", f"{name} {algorithm} {' '.join(roles)}"
+        )
+        yield way(roles, ["action", "next-action"] if on_actions else [], holds_table=True)
+    elif found := packed_roles(function):
+        yield way(*found)
+    else:
+        yield from (way(roles, [], guessed=guessed) for roles, guessed in transition_roles(function))
+    if stores(body) and (found := episode_roles(function)):
         yield {"loop": "episodes", "update": name, "roles": found[0], "fields": found[1], "ends": True}
 
 
@@ -248,7 +287,9 @@ def updates_inline(function: Any, body: str, program: Program) -> bool:
     )
 
 
-def subjects_in(own: dict[str, Any], env_classes: list[type], program: Program) -> Iterator[dict[str, Any]]:
+def subjects_in(
+    own: dict[str, Any], env_classes: list[type], program: Program, algorithm: str | None
+) -> Iterator[dict[str, Any]]:
     """Each piece of code that may learn or choose, with its ways."""
     agents = {
         name: ways
@@ -284,7 +325,7 @@ def subjects_in(own: dict[str, Any], env_classes: list[type], program: Program) 
                         "ways": ways,
                         "kind": "loop",
                     }
-            elif not holder and (found := list(update_ways(name, function, body))):
+            elif not holder and (found := list(update_ways(name, function, body, algorithm))):
                 ways = [form for way in found for form in with_forms(way, [function], body)]
                 yield {"name": name, "code": function.__code__, "ways": ways, "kind": "update"}
             elif not STEPS.search(body) and re.search(r"(?i)eps|explor|ε", body) and re.search(r"return\b", body):

@@ -121,4 +121,4 @@ def describe(table: Any) -> dict[str, Any]:
     )
     dtype = getattr(sample, "dtype", np.dtype(float))
     roundoff = float(np.finfo(dtype).eps) / 2 if dtype.kind == "f" else 2.0**-53
-    return {"shared": shared, "integer": dtype.kind in "iu", "roundoff": roundoff}
+    return {"shared": shared, "integer": dtype.kind in "iu" and isinstance(sample, np.ndarray), "roundoff": roundoff}

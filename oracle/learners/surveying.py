@@ -1,0 +1,55 @@
+"""A first short run of some code, and the learners that it shows."""
+
+import re
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from ..session import Message, Session
+from .diagnosis import adds_up_returns, identify
+from .layout import Take, layouts
+from .learner import MOST_STEPS, Learner
+from .naming import title_of
+from .trial import MIXED, PINS, Shot, Trial, evidence_from, script
+
+STEPS = 100
+RIVAL_TABLES = 4
+GATHERS_RETURNS = re.compile(r"(?i)^g$|return.|monte|^mc_|_mc$|visit")
+Way = dict[str, Any]
+
+
+def survey(session: Session, way: Way, world: str = "probe", pins: dict[str, float] = PINS) -> Shot:
+    moves = script(session.seed, MIXED, 1000, ending=0.15, cuts=False)
+    most = MOST_STEPS // (4 if world == "probe" else 2)
+    return Trial(session, way).shoot(world, STEPS, pins, moves, ends=3, most=most)
+
+
+def learner_in(session: Session, way: Way, shot: Shot, take: Take, outline: Message) -> Learner | None:
+    """The take as a learner, if one of its tables can be read as values: best, one that some algorithm explains."""
+    seen = ((layout, evidence_from([replace(shot, take=take)], layout)) for layout in layouts(take))
+    values = ((layout, found[0]) for layout, found in seen if found and not adds_up_returns(found[0]))
+    rivals = list(islice(values, RIVAL_TABLES))
+    if not rivals:
+        return None
+    explained = (
+        layout for faulty in (False, True) for layout, found in rivals if identify(found, faulty=faulty, loose=False)
+    )
+    layout = next(explained, rivals[0][0]) if len(rivals) > 1 else rivals[0][0]
+    way = way | ({"statement": take["statement"]} if way["loop"] == "file" else {})
+    trial = Trial(session, way, take["context"], layout, [name.rpartition(".")[2] for name in take["functions"]])
+    chosen = not take["takes_env"] or way.get("env") in outline["envs"] or session.environment is not None
+    own_world = way["loop"] == "file" or (way["loop"] == "own" and chosen)
+    return Learner(title_of(take, way), trial, layout, replace(shot, take=take), take, outline, own_world)
+
+
+def learners_in(session: Session, way: Way, shot: Shot, outline: Message) -> list[Learner]:
+    """Monte Carlo code may make its table only at the end, so a loop that shows none is run again, and let finish."""
+    found = [learner_in(session, way, shot, take, outline) for take in shot.reply["takes"]]
+    gathers = way["loop"] in ("file", "own") and any(map(GATHERS_RETURNS.search, outline["words"]))
+    if gathers and None in found and (not any(found) or "mc-" in (session.algorithm or "")):
+        idle = {take["context"] for take, learner in zip(shot.reply["takes"], found, strict=True) if not learner}
+        way = way | {"finish": True}
+        shot = survey(session, way, shot.world, shot.pins)
+        takes = [take for take in shot.reply["takes"] if take["context"] in idle]
+        found += [learner_in(session, way, shot, take, outline) for take in takes]
+    return list(filter(None, found))
