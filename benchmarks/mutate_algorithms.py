@@ -237,6 +237,20 @@ def hunt_with_tests(mutants, options, hints):
     return plugin.survivors
 
 
+def print_table(options, excused, counted, left, last):
+    print(f"\n{'':12} mutants  equivalent  neutral      run  killed by claims  by claims or tests")
+    for file in [*options.files, "all"]:
+        total, run, missed, alive = (
+            [m for m in ms if file in (m.file, "all")] for ms in (excused, counted, left, last)
+        )
+        kinds = Counter(excused[mutant] for mutant in total)
+        shares = [f"{len(run) - len(ms)} ({1 - len(ms) / max(len(run), 1):.1%})" for ms in (missed, alive)]
+        if options.only:
+            shares[options.only == "claims"] = "not run"
+        print(f"{file:12}{len(total):8}{kinds['equivalent']:12}{kinds['neutral']:9}{len(run):9}", end="")
+        print("{:>18}{:>20}".format(*shares))
+
+
 def score(options):
     reasons = tomllib.loads((ROOT / "benchmarks/mutants.toml").read_text())
     everything = [m for file in options.files for m in mutants_of(file) if re.search(options.match, m.name)]
@@ -257,15 +271,7 @@ def score(options):
         last = hunt_with_tests(left, options, hints)
     if options.hints:
         options.hints.write_text(json.dumps(hints))
-    print(f"\n{'':12} mutants  equivalent  neutral      run  killed by claims  by claims or tests")
-    for file in [*options.files, "all"]:
-        total, run, missed, alive = (
-            [m for m in ms if file in (m.file, "all")] for ms in (everything, counted, left, last)
-        )
-        kinds = Counter(excused[mutant] for mutant in total)
-        shares = (f"{len(run) - len(ms)} ({1 - len(ms) / max(len(run), 1):.1%})" for ms in (missed, alive))
-        print(f"{file:12}{len(total):8}{kinds['equivalent']:12}{kinds['neutral']:9}{len(run):9}", end="")
-        print("{:>18}{:>20}".format(*shares))
+    print_table(options, excused, counted, left, last)
     too_many = options.only != "tests" and len(left) > (1 - TARGET) * len(counted)
     return too_many or (options.only != "claims" and bool(last))
 
