@@ -52,6 +52,11 @@ def check_file(
         except Stopped as stopped:
             reason = stopped.message + (f" ({stopped.detail.splitlines()[-1]})" if stopped.detail else "")
             subjects = [Subject(entry or path.name, algorithm, "unchecked", reason, obstacle=stopped.kind)]
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            reason = f"bellcheck could not make sense of what it recorded ({type(error).__name__}: {error})"
+            subjects = [Subject(entry or path.name, algorithm, "unchecked", reason, obstacle="unclear")]
         needed = [cell for cell in broken if cell.number is None or LEARNS.search(cell.text)]
         if needed and all(subject.obstacle in ("nothing-found", "not-driven") for subject in subjects):
             subjects = [unparsed(needed[-1], path, algorithm)]

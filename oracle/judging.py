@@ -85,7 +85,7 @@ def nothing_found(algorithm: str | None, entry: str | None) -> Subject:
 
 
 def allowed(subject: Subject, allow: tuple[str, ...]) -> Subject:
-    """The subject with the allowed faults turned into notes. Code that crashed or went unexplained is still not seen right."""
+    """The subject with the allowed faults turned into notes."""
     if not any(finding.id in allow for finding in subject.faults):
         return subject
     findings = [replace(f, severity="note") if f.id in allow else f for f in subject.findings]

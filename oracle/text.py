@@ -10,10 +10,10 @@ from .verdict import Check, Counterexample, Finding, Subject, Verdict
 
 Reveal = Literal["verdict", "cause", "all"]
 CHECKED = {
-    "update-rule": "{} updates",
-    "episode-ends": "{} episode ends",
-    "parameters": "the use of {} parameters",
-    "action-choice": "{} choices of action",
+    "update-rule": "{} update(s)",
+    "episode-ends": "{} episode end(s)",
+    "parameters": "the use of {} parameter(s)",
+    "action-choice": "{} choice(s) of action",
 }
 
 
@@ -62,7 +62,8 @@ def case_lines(case: Counterexample) -> list[str]:
 
 def check_lines(checks: list[Check]) -> list[str]:
     passed = [check for check in checks if check.status == "pass"]
-    seen = [CHECKED.get(check.id, f"{check.id} on {{}} cases").format(check.cases) for check in passed]
+    seen = [CHECKED.get(check.id, f"{check.id} on {{}} case(s)").format(check.cases) for check in passed]
+    seen = [text.replace("(s)", "s" * (check.cases != 1)) for text, check in zip(seen, passed, strict=True)]
     lines = [f"Checked: {', '.join(seen)}."]
     lines += [
         f"Partly checked, {check.id}: {check.detail}." for check in passed if check.detail and check.id in CHECKED

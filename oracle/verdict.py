@@ -79,3 +79,20 @@ class Verdict:
     def to_json(self) -> dict[str, Any]:
         subjects = [subject.to_json() for subject in self.subjects]
         return asdict(self) | {"verdict": self.verdict, "subjects": subjects}
+
+    def __bool__(self) -> bool:
+        """Only a pass is true, so that `assert check(f)` can fail."""
+        return self.verdict == "pass"
+
+    def __str__(self) -> str:
+        from .text import render
+
+        return render(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        from .notebooks import as_html
+
+        return as_html(self)

@@ -84,6 +84,10 @@ class Program:
                 written = Cell(cell.filename, cell.number, cell.text, cell.heading, [], cell.tree, cell.error)
                 self.add(self.folder / cell.magic[-1], [written])
 
+    def builtins_for(self, run: Any) -> dict[str, Any]:
+        """What its statements need of a run, beyond what every program gets."""
+        return {}
+
     @property
     def cells(self) -> list[Cell]:
         """The cells of the file under test."""

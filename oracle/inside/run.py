@@ -93,6 +93,7 @@ class Run:
             rewrite.SPENT: Spent,
             rewrite.ABSORB: self.listener.absorb,
             rewrite.LOOP: self.listener.loop_begins,
+            **program.builtins_for(self),
         }
         self.namespace: dict[str, Any] = {"__name__": "__main__", "__file__": str(program.path)}
 

@@ -1,6 +1,7 @@
 """Finds environments, Gymnasium's and home-made, and routes their steps and resets through a listener."""
 
 import ast
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, wraps
@@ -8,6 +9,7 @@ from typing import Any
 
 import gymnasium
 
+from .gyms import Made
 from .program import Program, Statement
 from .rewrite import name_of
 from .roles import role_of, words
@@ -75,11 +77,15 @@ class Taps:
     def tapped(self, function: Any, form: Form | None, method: bool) -> Any:
         @wraps(function)
         def through(*arguments: Any, **keywords: Any) -> Any:
+            tracing = None if function.__module__ == Made.__module__ else sys.gettrace()
+
             def real() -> Any:
                 self.busy = True
+                sys.settrace(tracing)  # the user's own environment may loop for ever too
                 try:
                     return function(*arguments, **keywords)
                 finally:
+                    sys.settrace(None)
                     self.busy = False
 
             if self.busy:
@@ -127,7 +133,7 @@ def inputs(function: ast.FunctionDef) -> list[str | None]:
 def takes_action(function: ast.FunctionDef) -> bool:
     """A step function takes an action, or a state and an action."""
     roles = inputs(function)
-    return 1 <= len(roles) <= 2 and set(roles) <= {"action", "state", None} and roles != ["state"]
+    return 1 <= len(roles) <= 2 and set(roles) <= {"action", "state", "terminated", None} and roles != ["state"]
 
 
 def read_form(function: ast.FunctionDef, program: Program) -> Form | None:

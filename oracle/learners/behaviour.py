@@ -52,7 +52,7 @@ class Behaviour:
                     lows,
                     highs,
                     low.double,
-                    self.may_mean_greed(shot),
+                    lambda: self.may_mean_greed(shot),
                     not (self.learning or self.mentions(OTHER_POLICY)),
                 )
                 or found

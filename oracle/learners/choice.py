@@ -166,7 +166,7 @@ def epsilon_bound(choices: list[Pick]) -> float:
 
 
 def too_random(
-    low: list[Pick], high: list[Pick], double: bool, may_mean_greed: bool, only_chooses: bool
+    low: list[Pick], high: list[Pick], double: bool, may_mean_greed: Callable[[], bool], only_chooses: bool
 ) -> Accusation | None:
     """With ε low, an ε-greedy policy leaves the greedy actions with probability at most ε."""
     explored = sum(pick.explores for pick in low)
@@ -174,11 +174,11 @@ def too_random(
         return None
     seen = f"with ε = {LOW} it left the greedy action on {explored} of {len(low)} steps"
     at_high = sum(pick.explores for pick in high)
-    if len(high) >= 40 and at_high <= (1 - EXPLAINED) * len(high):
+    if len(high) >= 40 and 3 * explored > len(low) and at_high <= (1 - EXPLAINED) * len(high):
         message = f"it explores with probability 1−ε: {seen}, and with ε = {HIGH} on {at_high} of {len(high)}"
         return (
             None
-            if may_mean_greed
+            if may_mean_greed()
             else Accusation(
                 "epsilon-inverted", message, (r"[<>].*(eps|ε|explor)|(eps|ε|explor).*[<>]", rf"^if .*({RANDOM})")
             )

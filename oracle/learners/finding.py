@@ -239,7 +239,8 @@ class Finder:
             if shot.take and not failure:
                 layout = Layout((("<driver>", "q"),), 1)
                 trial = Trial(self.session, way, shot.take["context"], layout)
-                return judge(Learner(name, trial, layout, shot, shot.take, self.outline, False), "epsilon-greedy")
+                take = shot.take | {"defined": definition["defined"]}
+                return judge(Learner(name, trial, layout, shot, take, self.outline, False), "epsilon-greedy")
         if failure and failures.is_own_fault(failure, False, False, self.outline):
             return failures.crashed(name, "epsilon-greedy", failure, self.outline)
         return failures.obstructed(name, "epsilon-greedy", failure, self.outline)

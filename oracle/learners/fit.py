@@ -136,7 +136,7 @@ def explain(move: Move, choices: list[Rates]) -> bool:
 
 def solve(found: Fit, move: Move, choices: list[Rates], free: str) -> bool:
     """Find the values of the free rate that explain a move. One that can't be solved for is tried at the last value."""
-    if not move.affine:
+    if not move.affine or (move.step.next_state is None and not move.step.terminated):
         recent = [value for _, estimates in found.solved[-3:] for value, _ in estimates] if free != "reward" else []
         explain(move, [rates._replace(**{free: value}) for rates in choices for value in recent] + choices)
         return True

@@ -160,4 +160,5 @@ REFERENCES: dict[str, list[Reading]] = {
     "mc-control": monte_carlo(),
     "n-step-sarsa": variants(Reading("returns", taken, n=0), delay=(0, 1, WHOLE_EPISODE)),  # n comes from the code
 }
+ONE_STEP = ("td0", "q-learning", "sarsa", "expected-sarsa")
 ON_STATES = ("td0", "td-lambda", "mc-prediction")  # these may also be run on action values

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..listing import definitions, has_blank, is_template, listing, prose_around, prose_of, text_of
 from ..program import Program, Statement
+from ..rewrite import name_of
 from ..roles import role_of
 from ..run import LOADING_WORK, Failure, Run
 from .binding import Supply
@@ -62,6 +63,7 @@ def outline(program: Program, algorithm: str | None) -> dict[str, Any]:
         "free": program.main.free_names,
         "bound": sorted({node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}),
         "functions": sorted({node.name for node in nodes if isinstance(node, ast.FunctionDef)}),
+        "unused_rates": unused_rates(nodes),
         "blanks": any(map(has_blank, nodes)),
         "broken": any(cell.error for cell in program.cells),
         "loops": [n for n, s in enumerate(program.main.statements) if isinstance(s.node, ast.For | ast.While)],
@@ -116,6 +118,26 @@ def bare_resets(program: Program) -> Iterator[dict[str, Any]]:
     for cell in program.cells:
         for found in re.finditer(r"(?m)^[ \t]*[\w.]+ *= *[\w.]+\.reset\([^()]*\) *(#.*)?$", cell.text):
             yield program.place(cell.filename, cell.text.count("\n", 0, found.start()) + 1)
+
+
+def unused_rates(nodes: list[ast.AST]) -> list[str]:
+    """Names of no known role that are given a number like a discount's, and never read."""
+    read = {name_of(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load)}
+    given = [(node.targets[0], node.value) for node in nodes if isinstance(node, ast.Assign)]
+    given += [
+        pair
+        for names, values in given
+        for pair in zip(getattr(names, "elts", ()), getattr(values, "elts", ()), strict=False)
+    ]
+    named = [(name_of(target), value) for target, value in given]
+    for signature in (node for node in nodes if isinstance(node, ast.arguments)):
+        named += zip([p.arg for p in signature.args][::-1], signature.defaults[::-1], strict=False)
+    rates = [
+        name
+        for name, value in named
+        if isinstance(value, ast.Constant) and isinstance(value.value, float) and 0.5 <= value.value < 1
+    ]
+    return [name for name in rates if name and name not in read and not role_of(name)]
 
 
 def defined(code: CodeType, program: Program) -> dict[str, Any]:

@@ -12,6 +12,10 @@ NUMBERS = (float, int, np.floating, np.integer)
 Cells = list[tuple[tuple[Any, ...], float]]
 
 
+class Grew(Exception):
+    """A list has changed its length, so what holds it is a log and no table."""
+
+
 def plain(value: Any) -> tuple[Any, ...]:
     """A state, an action or a key as a flat tuple, so that Q[(x, y)][a] and Q[x, y, a] name the same cell."""
     if type(value) in (int, str) or value is None:
@@ -66,7 +70,9 @@ def changes(live: Any, mirror: Any, key: tuple[Any, ...], found: Cells) -> Any:
     if unchanged(live, mirror):
         return mirror
     if isinstance(live, list):
-        old = mirror if isinstance(mirror, list) and len(mirror) == len(live) else [None] * len(live)
+        old = mirror if isinstance(mirror, list) else [None] * len(live)
+        if len(old) != len(live):
+            raise Grew
         return [changes(item, old[i], (*key, i), found) for i, item in enumerate(live)]
     known = mirror if isinstance(mirror, dict) else {}
     for name, item in live.items():

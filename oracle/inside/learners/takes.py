@@ -6,7 +6,7 @@ from typing import Any
 
 from ..roles import role_of
 from .scopes import Path, follow, tables_in
-from .tables import Cells, changes, describe, first_look, is_table
+from .tables import Cells, Grew, changes, describe, first_look, is_table
 
 Scope = FrameType | dict[str, Any]
 FINE_CHECKS = 48  # a step's first writes are told apart; a loop over the whole table is taken as one
@@ -21,22 +21,22 @@ class Watch:
 
     def __init__(self, table: Any, since: int) -> None:
         self.table, self.since = table, since
-        self.length = len(table) if isinstance(table, list) else None
         self.mirror, self.initial = first_look(table)
-        self.halves = [id(half) for half in table] if self.length == 2 else None
-        self.written = False
+        self.halves = [id(half) for half in table] if isinstance(table, list) and len(table) == 2 else None
+        self.written = self.is_log = False
 
     def look(self, table: Any) -> dict[str, Any] | None:
         """What has changed, if anything has."""
         replaced, self.table = table is not self.table, table
-        if isinstance(table, list) and self.length not in (None, len(table)):  # a log
-            self.length = -1
-            return None
-        if self.length == 2 and self.halves == [id(half) for half in table[::-1]]:
+        if self.halves and isinstance(table, list) and self.halves == [id(half) for half in table[::-1]]:
             table = table[::-1]  # Double Q-learning may shuffle its pair
         emptied = isinstance(self.mirror, dict) and len(table) < len(self.mirror)
         cells: Cells = []
-        self.mirror = changes(table, None if emptied else self.mirror, (), cells)
+        try:
+            self.mirror = changes(table, None if emptied else self.mirror, (), cells)
+        except Grew:
+            self.is_log = True
+            return None
         self.written |= bool(cells)
         return {"cells": cells, "replaced": replaced, "emptied": emptied} if cells or emptied else None
 
@@ -56,7 +56,7 @@ class Take:
     @property
     def learns(self) -> bool:
         """A plain vector that is not named as values is more likely an evaluation's scores."""
-        changed = [(path, watch) for path, watch in self.watches.items() if watch.written and watch.length != -1]
+        changed = [(path, watch) for path, watch in self.watches.items() if watch.written and not watch.is_log]
         return any(
             role_of(path[-1]) in ("q", "v")
             or isinstance(watch.table, dict)
@@ -98,7 +98,7 @@ class Take:
         """
         writes = self.steps[-1]["writes"]
         count = len(writes)
-        tables = {path: self.table_at(path) for path, watch in self.watches.items() if watch.length != -1}
+        tables = {path: self.table_at(path) for path, watch in self.watches.items() if not watch.is_log}
         swapped = {id(table) for table in tables.values()} == {id(self.watches[path].table) for path in tables}
         for path, table in tables.items():
             watch = self.watches[path]
@@ -108,7 +108,7 @@ class Take:
         return len(writes) > count
 
     def to_json(self) -> dict[str, Any]:
-        kept = {path: watch for path, watch in self.watches.items() if watch.length != -1}
+        kept = {path: watch for path, watch in self.watches.items() if not watch.is_log}
         tables = [
             describe(watch.table) | watch.initial | {"path": path, "since": watch.since}
             for path, watch in kept.items()

@@ -1,0 +1,74 @@
+"""Reasons not to accuse code whose updates look wrong, and not to pass code whose updates look right."""
+
+import re
+
+from ..verdict import Subject
+from .charges import REWRITES_REWARD
+from .diagnosis import Account, Evidence
+from .fit import Fit, fit
+from .hearing import Hearing
+from .reading import ONE_STEP, WHOLE_EPISODE
+
+NO_REFERENCE = re.compile(
+    r"(?i)importance|kappa|priorit|tree_?backup|replay|feature|tiling|hysteretic|momentum|retrace|\brho\b"
+)
+
+
+def lines(hearing: Hearing) -> list[str]:
+    return [statement["text"].partition("#")[0] for statement in hearing.listing]
+
+
+def unusual(hearing: Hearing) -> str | None:
+    word = next(filter(None, map(NO_REFERENCE.search, lines(hearing))), None)
+    return f"it seems to be a variant ({word[0]}) for which bellcheck has no reference" if word else None
+
+
+def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
+    """What was seen may come from how the code was run."""
+    if leaned := [module for shot in hearing.shots for module in shot.reply["leaned_on"]]:
+        return hearing.unchecked("missing-module", f"its results depend on {leaned[0]}, which is missing")
+    if hearing.way.get("inline") and not (hearing.take.get("nested") and hearing.algorithm in ONE_STEP):
+        reason = "its moves are part of its loop, so its steps and episodes could not be followed"
+        return hearing.unchecked("no-environment", reason)
+    if hearing.way.get("guessed") and not account:
+        reason = "its parameters' names do not say which is which, and no order of them gives a right update"
+        return hearing.unchecked("not-driven", reason)
+    if account and not account.fit.reading.plans and (why := unusual(hearing)):
+        return hearing.unchecked("unclear", f"its planning is not plain Dyna-Q's, but {why}")
+    return None
+
+
+def about_mismatch(hearing: Hearing, evidence: Evidence, miss: Fit) -> Subject | None:
+    """With neither a slip nor a formula to explain it, a mismatch counts only where all else about the code is plain."""
+    assert miss.mismatch
+    reading, move = miss.reading, miss.mismatch[1]
+    one_step = reading.family == "returns" and reading.n == 1
+    reasons = {
+        unusual(hearing): lambda: True,
+        "it may be rewriting rewards, in a way that could not be followed": lambda: (
+            (reading.n > 1 or reading.family == "dyna")
+            and any(re.search(REWRITES_REWARD, line, re.I) for line in lines(hearing))
+        ),
+        "every update goes towards the right target, by step sizes that follow no schedule that bellcheck knows": lambda: (
+            reading.n == 1 and fit(evidence.recordings, reading, evidence.spare, "alpha", any_schedule=True)
+        ),
+        "neither its α nor its γ could be found": lambda: (
+            not (evidence.has_alpha or evidence.gammas or reading.n == WHOLE_EPISODE)
+        ),
+        "what it does to its table between episodes could not be followed": lambda: (
+            one_step and move.step.last and len(move.observed) > 1
+        ),
+        "its moves are part of its loop, so they could only be inferred": lambda: hearing.way.get("inline"),
+        "its states are encoded in a way that could not be confirmed": lambda: hearing.learner.layout.rows,
+    }
+    why = next((why for why, holds in reasons.items() if why and holds()), None)
+    return hearing.unchecked("unclear", f"its updates do not match the textbook's, but {why}") if why else None
+
+
+def about_passing(hearing: Hearing, account: Account) -> Subject | None:
+    """Undiscounted code, beside an unused constant that looks like a discount under a name that we don't know."""
+    unused = hearing.learner.outline["unused_rates"]
+    if account.fit.reading.gamma == 1 and not account.evidence.gammas and unused:
+        reason = f"it does not discount, and never uses {unused[0]}: if that is its γ, the discount is missing"
+        return hearing.unchecked("unclear", reason)
+    return None

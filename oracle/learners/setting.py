@@ -1,0 +1,50 @@
+"""Where the probes found something wrong: whether the code had to be right there."""
+
+from dataclasses import replace
+
+from .diagnosis import Account
+from .fit import fit
+from .hearing import AT_EPISODE_ENDS, Hearing
+from .notes import note
+
+
+def in_its_setting(hearing: Hearing) -> Account | None:
+    """The account that the code is held to. Code that is tied to one environment need only be right there."""
+    account = hearing.account(hearing.shots)
+    if not hearing.own or (account and not account.fault):
+        return account
+    if account and account.slip and (not account.slip.of_setting or is_general(hearing, account)):
+        return account
+    own = hearing.account(hearing.own)
+    if account and account.fit.reading.at_terminal == "overwritten" and has_certain_moves(hearing):
+        own = replace(account, fault=None, slip=None)
+    if not own and not account and hearing.pins:  # the constants that we changed may be to blame
+        unpinned = hearing.account([hearing.at_home("real", {})])
+        own = unpinned if hearing.is_right(unpinned) else None
+    if not own and account and fits_at_home(hearing, account):  # too little happens there to tell more
+        own = replace(account, fault=None, slip=None)
+    if hearing.is_right(own):
+        why = f": elsewhere {account.slip.message}" if account and account.slip else ""
+        hearing.notes.append(note("needs-its-own-setting", f"it is exact on its own environment only{why}"))
+    return own or account
+
+
+def fits_at_home(hearing: Hearing, account: Account) -> bool:
+    return any(
+        fit(found.recordings, account.right, found.spare, account.fit.free) for found in hearing.evidence(hearing.own)
+    )
+
+
+def is_general(hearing: Hearing, account: Account) -> bool:
+    """Whether the code at fault takes its environment, or its transition, as an argument."""
+    take = hearing.take
+    if account.fault and account.fault.id in AT_EPISODE_ENDS:  # the loop's doing
+        return take["takes_env"]
+    return take["takes_env"] or any(writer["takes_reward"] for writer in take["writers"])
+
+
+def has_certain_moves(hearing: Hearing) -> bool:
+    """Whether, tied to one environment, it always meets the same outcome after a pair."""
+    take = hearing.at_home("real", hearing.pins).take
+    outcomes = {tuple(map(repr, step["move"][:4])) for step in take["steps"]} if take else set()
+    return not hearing.take["takes_env"] and len({outcome[:2] for outcome in outcomes}) == len(outcomes)
