@@ -57,6 +57,13 @@ def test_nobody_passes_on_anothers_work_or_on_bellchecks(tmp_path, write):
     assert [row["student"] for row in graded["students"] if row["verdict"] == "pass"] == ["right"]
 
 
+def test_a_crash_costs_only_its_part(write):
+    work = (COURSE / "submissions/ada/hw3.py").read_text()
+    work = work.replace("    for _ in range(episodes):", "    __import__('os')._exit(0)\n    for _ in range(episodes):")
+    marked = bellcheck("check", write({"hw3.py": work}) / "hw3.py", "--assignment", COURSE / "assignment.toml")
+    assert [(part["points"], part["obstacle"]) for part in marked["parts"]] == [(4, ""), (None, "died")]
+
+
 def test_a_worker_that_fails_or_dies_costs_only_its_part(tmp_path):
     job = (Part("Q", "sarsa"), 0, {})
     with Workers(tmp_path) as workers:
