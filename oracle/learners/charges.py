@@ -12,7 +12,6 @@ from .diagnosis import Account, Evidence, nearest_miss, readings, suits
 from .fit import Fit, fit
 from .hearing import Charge, Hearing
 from .reading import WHOLE_EPISODE, Reading
-from .shrink import Search, smallest_case
 from .worked import lay_out
 
 MAKES_TABLE = r"zeros|full|ones|array\(|fromkeys|defaultdict|\] *\*"
@@ -25,8 +24,11 @@ def case(
 ) -> Counterexample | None:
     """A shrunk case where the world can be scripted; otherwise the first step that goes wrong, at home if it does there."""
     scriptable = shrink and hearing.trial.session.shrink and hearing.take["made"] and hearing.pins
-    if scriptable and (found := smallest_case(Search(hearing.trial, right, slip, hearing.pins, evidence.spare))):
-        return found
+    if scriptable:
+        from .shrink import Search, smallest_case  # only a failure pays for importing Hypothesis
+
+        if found := smallest_case(Search(hearing.trial, right, slip, hearing.pins, evidence.spare)):
+            return found
     cases = (lay_out(recording, right, evidence.spare, smallest=False) for recording in evidence.recordings[::-1])
     return next(filter(None, cases), None)
 

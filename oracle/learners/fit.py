@@ -199,6 +199,7 @@ def clocks(free: str | None) -> list[Clock]:
         lambda s, n=n: (s.reward, s.terminated, s.truncated, s.next_state, s.state, s.action)[:n] for n in (3, 4, 5, 6)
     ]
     by_count = [
-        lambda s, name=name: (s.reward, s.terminated, s.truncated, s.clocks[name]) for name in ("pair", "state", "t")
+        lambda s, name=name: (s.reward, s.terminated, s.truncated, s.clocks.get(name))
+        for name in ("pair", "state", "t")
     ]
     return list(map(Clock, by_move + by_count))

@@ -1,10 +1,11 @@
 """Lets Hypothesis find and shrink a script on which the code goes wrong, with constants that are easy by hand."""
 
-from contextlib import suppress
 from dataclasses import replace
-from random import Random
+
+from hypothesis import strategies as st
 
 from ..faults.learning import LEARNING, Slip
+from ..search import OutOfRuns, search
 from ..verdict import Counterexample
 from .fit import fit
 from .reading import Reading
@@ -13,7 +14,7 @@ from .trial import GOES_ON, IS_CUT, STAY, TERMINATES, Script, Trial, evidence_fr
 from .worked import lay_out
 
 LONGEST = 8
-RUNS = 90
+RUNS = 60
 WORK = 250_000  # lines of the user's code, over all runs
 REWARDS = (1, -1, 0, 2)
 
@@ -34,7 +35,9 @@ class Search:
 
     def fails(self, moves: Script) -> bool:
         if repr(moves) not in self.tried:
-            self.tried[repr(moves)] = self.runs < RUNS and self.work < WORK and self.run(moves)
+            if self.runs >= RUNS or self.work >= WORK:
+                raise OutOfRuns
+            self.tried[repr(moves)] = self.run(moves)
         return self.tried[repr(moves)]
 
     def run(self, moves: Script) -> bool:
@@ -58,27 +61,9 @@ class Search:
         return not shared or self.best[0][0]
 
 
-def smallest_case(search: Search) -> Counterexample | None:
-    from hypothesis import HealthCheck, Phase, Verbosity, find, settings
-    from hypothesis import strategies as st
-    from hypothesis.errors import HypothesisException
-
+def smallest_case(found: Search) -> Counterexample | None:
     # Drawn from short lists, because Hypothesis mixes constants from imported modules into wider ranges.
-    step = st.tuples(
-        st.sampled_from((0, 1, STAY, 2)),
-        st.sampled_from(REWARDS),
-        st.sampled_from((GOES_ON, GOES_ON, GOES_ON, TERMINATES, IS_CUT)),
-    )
-    rules = settings(
-        max_examples=RUNS,
-        phases=(Phase.generate, Phase.shrink),
-        database=None,
-        deadline=None,
-        derandomize=False,
-        verbosity=Verbosity.quiet,
-        suppress_health_check=list(HealthCheck),
-    )
-    with suppress(HypothesisException):
-        scripts = st.lists(step.map(list), min_size=1, max_size=LONGEST)
-        find(scripts, search.fails, settings=rules, random=Random(search.trial.session.seed))
-    return search.best and lay_out(search.best[1], search.best[2], search.spare, smallest=True)
+    ends = st.sampled_from((GOES_ON, GOES_ON, GOES_ON, TERMINATES, IS_CUT))
+    step = st.tuples(st.sampled_from((0, 1, STAY, 2)), st.sampled_from(REWARDS), ends)
+    search(st.lists(step.map(list), min_size=1, max_size=LONGEST), found.fails, RUNS, found.trial.session.seed)
+    return found.best and lay_out(found.best[1], found.best[2], found.spare, smallest=True)

@@ -1,10 +1,7 @@
 """Tries a planner that takes its model as an argument on small MDPs, and shrinks one on which it fails."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from random import Random
-from typing import cast
 
 from ..session import Message, Session
 from . import cases
@@ -172,15 +169,13 @@ def explained(probe: Probe, result: Result, improves: bool) -> bool:
     )
 
 
-class Spent(BaseException):
-    """Ends Hypothesis's search, which would take an Exception for a finding."""
 
 
 def smallest(probe: Probe, known: Result, cause: Cause) -> Result:
     """The smallest case that Hypothesis finds on which the code shows the same fault."""
-    from hypothesis import HealthCheck, Phase, Verbosity, find, settings
     from hypothesis import strategies as st
-    from hypothesis.errors import HypothesisException
+
+    from ..search import OutOfRuns, search
 
     shape, rewards = known.case["family"]
     found, tried, work = [known], dict[str, bool](), [0]
@@ -200,24 +195,14 @@ def smallest(probe: Probe, known: Result, cause: Cause) -> Result:
     def fails(candidate: tuple[Family, Message]) -> bool:
         if (key := repr(candidate)) not in tried:
             if len(tried) >= SHRINKING_RUNS or work[0] > SHRINKING_WORK:
-                raise Spent
+                raise OutOfRuns
             reply, result = probe.run(*candidate)
             work[0] += reply["work"]
             tried[key] = result is not None and shows(result, cause, probe.reading)
             found.extend([result] if result and tried[key] else [])
         return tried[key]
 
-    rules = settings(
-        max_examples=SHRINKING_RUNS,
-        phases=(Phase.generate, Phase.shrink),
-        database=None,
-        deadline=None,
-        derandomize=False,
-        verbosity=Verbosity.quiet,
-        suppress_health_check=cast(list[HealthCheck], list(HealthCheck)),
-    )
-    with suppress(HypothesisException, Spent):
-        find(drawn(), fails, settings=rules, random=Random(probe.session.seed))
+    search(drawn(), fails, SHRINKING_RUNS, probe.session.seed)
     return min(reversed(found), key=lambda result: result.problem.size)
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
@@ -211,5 +210,4 @@ class ModelSteps(Listener):
         self.watch = watch
 
     def step(self, env: Any, form: Form, arguments: list[Any], real: Callable[[], Any]) -> Any:
-        sys.settrace(self.watch.trace)  # listeners run untraced, and the step's answers have to be seen
         return real() if self.watch.active or form.state is not None else super().step(env, form, arguments, real)
