@@ -26,7 +26,11 @@ def render(verdict: Verdict, reveal: Reveal = "all") -> str:
 
 def subject_lines(path: str, subject: Subject, reveal: Reveal) -> list[str]:
     title = ALGORITHMS[subject.algorithm].title if subject.algorithm else ""
-    lines = ["  ".join(filter(None, [path, subject.name != path and subject.name, title, subject.verdict.upper()]))]
+    lines = [
+        "  ".join(
+            filter(None, [path, "" if path.endswith(subject.name) else subject.name, title, subject.verdict.upper()])
+        )
+    ]
     if subject.verdict == "unchecked":
         lines.append(sentence(subject.reason))
         if subject.adapter:

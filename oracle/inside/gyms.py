@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -103,7 +103,7 @@ def make(name: Any, width: int, seed: int, find: Callable[[str], Any], **options
     options = {key: value for key, value in (spec.kwargs | implied | options).items() if key not in MAKE_ONLY}
     entry = re.sub(r"^gym\.", "gymnasium.", spec.entry_point) if isinstance(spec.entry_point, str) else None
     if entry is None or not entry.startswith("gymnasium."):
-        return (find(entry) if entry else spec.entry_point)(**options)
+        return (find(entry) if entry else cast(Any, spec.entry_point))(**options)
     key = repr((entry, options))
     if key not in _cores:  # Taxi takes longer to build than to judge
         _cores[key] = load_env_creator(entry)(**options)
@@ -116,7 +116,7 @@ def make(name: Any, width: int, seed: int, find: Callable[[str], Any], **options
     return Made(core, limit, width, spec)
 
 
-class DiscreteEnv(gymnasium.Env[int, int]):
+class DiscreteEnv(gymnasium.Env[Any, Any]):
     """Old Gym's base class for environments given by a table, on which many courses' grids are built."""
 
     def __init__(self, nS: int, nA: int, P: Any, isd: Any) -> None:

@@ -20,11 +20,17 @@ NEXT = (
 NOW = r"(?:cur|curr|current|old|prev|previous|last|past|this|tm1|t|0|1|idx|index|id|taken|actual|chosen|selected)"
 COUNT = r"(?:n|nb|no|nr|num|number|numero|nombre|anzahl|total|size|count|dim|szama|数)"
 OF = r"(?:_?(?:of|de|space))?"
-ALPHA = r"(?:alpha|alfa|lr|learn(?:ing)?_?rate|step_?size|eta|学习率|步长|(?:tas|tax|taux)\w*apr\w*|taux\w*app\w*|lernrate|tanulasi\w*)"
+ALPHA = (
+    r"(?:alpha|alfa|lr|learn(?:ing)?_?rate|step_?size|eta|学习率|步长"
+    r"|(?:tas|tax|taux)\w*apr\w*|taux\w*app\w*|lernrate|tanulasi\w*)"
+)
 EPSILON = (
     r"(?:eps|epsi\w*lon|epszilon|episilon|epsylon|explor(?:e|ation|acion|acao)(?:_(?:rate|prob\w*|proba))?|探索率)"
 )
-GAMMA = r"(?:gamm?a|discount(?:ing)?(?:_?(?:factor|rate))?|disc|reward_decay|descuento|desconto|diskont\w*|diszkont\w*|折扣\w*)"
+GAMMA = (
+    r"(?:gamm?a|discount(?:ing)?(?:_?(?:factor|rate))?|disc|reward_decay"
+    r"|descuento|desconto|diskont\w*|diszkont\w*|折扣\w*)"
+)
 DECAY = (
     r"(?:decay\w*|dec|decrease|decrement|anneal\w*|delta|step|steps|episodes|frames|schedule|fraction|power|exponent)"
 )

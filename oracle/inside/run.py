@@ -17,6 +17,7 @@ from typing import Any, Self
 
 import gymnasium
 import numpy as np
+from gymnasium.utils import seeding
 
 from . import gyms, rewrite
 from .imports import Importer
@@ -146,7 +147,7 @@ class Run:
         self.patch(np.random, "seed", lambda *_, **__: seed_numpy(next(seeds)))
         self.patch(np.random, "default_rng", lambda seed=None: default_rng(next(seeds)))
         self.patch(np.random, "RandomState", RandomState)
-        self.patch(gymnasium.utils.seeding, "np_random", lambda seed=None: (default_rng(next(seeds)), seed))
+        self.patch(seeding, "np_random", lambda seed=None: (default_rng(next(seeds)), seed))
 
     def knob(self, role: str, value: float) -> float:
         own = self.knobs.setdefault(role, [])

@@ -22,7 +22,7 @@ class StubBase:
 
 
 class Stub:
-    """Accepts anything. `leaned_on` hears when one is used as a number or a truth value, since results may then differ."""
+    """Accepts anything. `leaned_on` hears when one is used as a number or a truth value, which may change results."""
 
     __array_ufunc__ = None  # so that `array + stub` is a stub
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from ..catalogue import ALGORITHMS
-from ..faults.learning import Slip
+from ..faults.slips import Slip
 from ..verdict import Counterexample
 from . import formula
 from .diagnosis import Account, Evidence, nearest_miss, readings, suits
@@ -22,7 +22,7 @@ TESTS_VISIT = r"^if .*\bin\b"
 def case(
     hearing: Hearing, right: Reading, evidence: Evidence, slip: Slip | None = None, shrink: bool = True
 ) -> Counterexample | None:
-    """A shrunk case where the world can be scripted; otherwise the first step that goes wrong, at home if it does there."""
+    """A shrunk case where the world can be scripted, or else the first step that goes wrong."""
     scriptable = shrink and hearing.trial.session.shrink and hearing.take["made"] and hearing.pins
     if scriptable:
         from .shrink import Search, smallest_case  # only a failure pays for importing Hypothesis
@@ -43,12 +43,10 @@ def broken_table(hearing: Hearing) -> Charge | None:
         message = "the table's rows are one object, so an update to one state changes them all"
         return Charge(hearing.finding("shared-rows", message, made))
     for n, step in enumerate(steps, 1):
-        for write, value, cell in (
-            (write, value, cell) for write in step.writes for cell, value in write.changes.items()
-        ):
+        for place, value, cell in ((w.place, value, cell) for w in step.writes for cell, value in w.changes.items()):
             if math.isnan(value) or (math.isinf(value) and cell[1:] == (step.state, step.action)):
                 message = f"at step {n} the table gets the value {value}"
-                return Charge(hearing.finding("not-finite", message, (r"/ *[\w(]",), write.place))
+                return Charge(hearing.finding("not-finite", message, (r"/ *[\w(]",), place))
     probed = hearing.evidence(hearing.probes)[:1]
     values = [
         v for found in probed for recording in found.recordings for s in recording.steps for v in s.changes.values()
@@ -103,11 +101,11 @@ def claimed_visits(hearing: Hearing) -> str | None:
 def wrong_claim(hearing: Hearing, account: Account) -> Charge | None:
     """A right rule that is not the one that the code or the course names."""
     reading, evidence = account.fit.reading, account.evidence
-    if reading.n == WHOLE_EPISODE and not reading.mixed and (visits := claimed_visits(hearing)):
-        if not fit(evidence.recordings, claimed := replace(reading, visits=visits), evidence.spare, account.fit.free):
-            used = "every visit" if reading.visits == "every" else "first visits only"
-            message = f"it says {visits}-visit, but uses the returns of {used}"
-            return Charge(hearing.finding("wrong-visit", message, (TESTS_VISIT,)), case(hearing, claimed, evidence))
+    visits = claimed_visits(hearing) if reading.n == WHOLE_EPISODE and not reading.mixed else None
+    if visits and not fit(evidence.recordings, claimed := replace(reading, visits=visits), evidence.spare):
+        used = "every visit" if reading.visits == "every" else "first visits only"
+        message = f"it says {visits}-visit, but uses the returns of {used}"
+        return Charge(hearing.finding("wrong-visit", message, (TESTS_VISIT,)), case(hearing, claimed, evidence))
     n = int(hearing.probes[0].effective.get("n", 0))
     if hearing.algorithm == "n-step-sarsa" and n and abs(reading.n - n) == 1:
         finding = hearing.finding(

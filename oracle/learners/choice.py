@@ -227,9 +227,9 @@ def breaks_ties(recording: Recording, rule: str) -> Accusation | None:
     ]
     first, last = (sum(action == best[at] for action, best in tied) for at in (0, -1))
     if rule == "random" and 2 * tail(max(first, last), len(tied), 0.5) < LEVEL:
-        message = f"the assignment asks for random ties, but it took the same one of the tied actions {max(first, last)} times in {len(tied)}"
+        message = f"the assignment asks for random ties, but it broke {max(first, last)} of {len(tied)} the same way"
     elif rule == "first" and tail(len(tied) - first, len(tied), LOW) < LEVEL:
-        message = f"the assignment asks for the first of tied actions, but it took another {len(tied) - first} times in {len(tied)}"
+        message = f"the assignment asks for the first of tied actions, but it took that in {first} of {len(tied)}"
     else:
         return None
     return Accusation("course-convention", message, ("argmax|choice|max",))

@@ -9,7 +9,8 @@ from functools import cached_property
 from itertools import product
 
 from ..faults.fault import Fault
-from ..faults.learning import LEARNING, Slip
+from ..faults.learning import LEARNING
+from ..faults.slips import Slip
 from .fit import Fit, fit
 from .reading import ON_STATES, REFERENCES, WHOLE_EPISODE, Reading, variants
 from .recording import Recording
@@ -229,7 +230,7 @@ def identify(
     evidence: Evidence, first: list[str] | None = None, faulty: bool = False, loose: bool = True
 ) -> Account | None:
     """The algorithm that explains the evidence, trying `first` before the others; with `faulty`, also by a slip."""
-    order = list(dict.fromkeys([*(first or []), *candidates(evidence)]))
+    order: list[str] = list(dict.fromkeys([*(first or []), *candidates(evidence)]))
     for loosely in (False, True)[: 1 + loose]:
         for explain, among in ((as_reference, order), (as_fault, (first or order) * faulty)):
             for algorithm in among:

@@ -33,13 +33,15 @@ def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
     if hearing.way.get("guessed") and not account:
         reason = "its parameters' names do not say which is which, and no order of them gives a right update"
         return hearing.unchecked("not-driven", reason)
+    if account and account.slip and account.slip.vague and hearing.learner.layout.rows:
+        return hearing.unchecked("unclear", "its states are encoded in a way that could not be confirmed")
     if account and not account.fit.reading.plans and (why := unusual(hearing)):
         return hearing.unchecked("unclear", f"its planning is not plain Dyna-Q's, but {why}")
     return None
 
 
 def about_mismatch(hearing: Hearing, evidence: Evidence, miss: Fit) -> Subject | None:
-    """With neither a slip nor a formula to explain it, a mismatch counts only where all else about the code is plain."""
+    """With no slip or formula to explain it, a mismatch counts only where all else about the code is plain."""
     assert miss.mismatch
     reading, move = miss.reading, miss.mismatch[1]
     one_step = reading.family == "returns" and reading.n == 1
@@ -49,7 +51,7 @@ def about_mismatch(hearing: Hearing, evidence: Evidence, miss: Fit) -> Subject |
             (reading.n > 1 or reading.family == "dyna")
             and any(re.search(REWRITES_REWARD, line, re.I) for line in lines(hearing))
         ),
-        "every update goes towards the right target, by step sizes that follow no schedule that bellcheck knows": lambda: (
+        "every update goes towards the right target, by step sizes that follow no known schedule": lambda: (
             reading.n == 1 and fit(evidence.recordings, reading, evidence.spare, "alpha", any_schedule=True)
         ),
         "neither its α nor its γ could be found": lambda: (

@@ -63,7 +63,7 @@ def in_training(failure: Failure, take: Take | None, outline: Message) -> bool:
 
 
 def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outline: Message) -> bool:
-    """With its own arguments and environment any crash is the code's. With ours, only one that they can't have caused."""
+    """With its own arguments any crash is the code's. With ours, only one that they can't have caused."""
     if failure["kind"] != "crash" or not failure["places"]:
         return False
     message = failure["message"]

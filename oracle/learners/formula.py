@@ -77,4 +77,4 @@ def computed(evidence: Evidence, terminal: bool) -> str | None:
         features = {name: feature for name, feature in features.items() if "′" not in name}
     found = weights(steps, features)
     alpha, gamma = ((evidence.declared(role) or [float("nan")])[0] or float("nan") for role in ("alpha", "gamma"))
-    return found and written(found, alpha, gamma) or None
+    return written(found, alpha, gamma) if found else None

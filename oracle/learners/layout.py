@@ -131,9 +131,9 @@ def stacked_layouts(steps: list[Seen], values: dict[Key, float], path: Key) -> I
     for at in (0, -1, -2) if keys and min(map(len, keys)) > max(2, max(len(step.state) + 1 for step in steps)) else ():
         shape = Layout((path,), 1, stacked=at)
         inner = [replace(step, keys=list(map(shape.unstacked, step.keys))) for step in steps]
-        if len({key[at] for key in keys}) == 2 and (layout := layout_of(inner, values, path)) and layout.width:
-            if hits(inner, layout) >= 2 * AGREEMENT * sum(bool(step.keys) for step in steps):
-                yield replace(layout, stacked=at)
+        layout = layout_of(inner, values, path) if len({key[at] for key in keys}) == 2 else None
+        if layout and layout.width and hits(inner, layout) >= 2 * AGREEMENT * sum(bool(step.keys) for step in steps):
+            yield replace(layout, stacked=at)
 
 
 def is_counter(values: dict[Key, float]) -> bool:

@@ -36,7 +36,9 @@ class Table:
         if state is None:
             raise Unknown
         row = {column: self[twin, state, column] for column in self.columns}
-        return {column: value for column, value in row.items() if math.isfinite(value)} or row
+        if not (allowed := {column: value for column, value in row.items() if math.isfinite(value)}):
+            raise Unknown
+        return allowed
 
     def changed(self, changes: dict[Cell, float]) -> "Table":
         rows = dict(self.rows)
@@ -275,7 +277,7 @@ def is_ordinary(state: Key | None, recording: Recording) -> bool:
 
 
 def set_clocks(recording: Recording) -> None:
-    """What a schedule may depend on. An episode with no write may be an evaluation or not, so each is counted both ways."""
+    """What a schedule may depend on. An episode with no write may be an evaluation or not, so it counts both ways."""
     for prefix, episodes in (("", recording.learning_episodes), ("every ", recording.episodes)):
         visits: Counter[Any] = Counter()
         for number, episode in enumerate(episodes):

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
-from ..faults.learning import LEARNING, Slip
+from ..faults.learning import LEARNING
+from ..faults.slips import Slip
 from ..search import OutOfRuns, search
 from ..verdict import Counterexample
 from .fit import fit

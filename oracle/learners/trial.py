@@ -30,7 +30,7 @@ def script(seed: int, rewards: tuple[int, ...], steps: int, ending: float = 0.12
 
 
 def pins_for(algorithm: str | None) -> dict[str, float]:
-    """λ, n and the planning steps are left alone where the algorithm has none: a default of 0 may be what makes it so."""
+    """λ, n and planning are left alone where the algorithm has none: a default of 0 may be what makes it so."""
     return PINS | next((extra for word, extra in EXTRA_PINS.items() if word in (algorithm or "")), {})
 
 

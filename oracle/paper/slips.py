@@ -7,8 +7,8 @@ from functools import partial
 from ...algorithms.errors import InputError
 from ...algorithms.rules import Number
 from ..faults import FAULTS, planning
-from ..faults.learning import Slip
 from ..faults.planning import Outcome
+from ..faults.slips import Slip
 from ..learners.reading import REFERENCES, Reading, best, expected, taken
 from .problem import METHODS, TRACES, Problem
 from .sheets import Entry

@@ -85,7 +85,7 @@ class Settings(dict[str, Any]):
         return super().__getitem__(key) if key in self else self.supply.value(role_of(key) or "rate")
 
     def get(self, key: str, default: Any = None) -> Any:
-        return self[key] if key in self else default
+        return default if key not in self else self.__getitem__(key)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):

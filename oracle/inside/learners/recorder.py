@@ -223,7 +223,7 @@ class Recorder(Tracer, Listener):
         if self.plan.context not in (None, self.context):
             return None
         if self.context not in self.takes:
-            self.takes[self.context] = Take(self.plan.tables and [tuple(path) for path in self.plan.tables])
+            self.takes[self.context] = Take(list(map(tuple, self.plan.tables)) if self.plan.tables else None)
             self.takes[self.context].about = self.introduce(stack, env)
             self.takes[self.context].called |= {frame.f_code for frame in stack}
         take = self.takes[self.context]

@@ -47,7 +47,7 @@ def members(value: Any) -> Mapping[str, Any]:
     if isinstance(value, tuple):
         return dict(zip(getattr(value, "_fields", ()), value, strict=False))
     if hasattr(type(value), "__slots__") and not hasattr(value, "__dict__"):
-        return {name: getattr(value, name, None) for name in type(value).__slots__}
+        return {name: getattr(value, name, None) for name in getattr(type(value), "__slots__", ())}
     return getattr(value, "__dict__", {})
 
 
@@ -96,9 +96,12 @@ def read_settings(scope: Mapping[str, Any], found: dict[str, list[float]], depth
         if isinstance(value, NUMBERS):
             if (role := watched_role(name)) and float(value) not in found.setdefault(role, []):
                 found[role].append(float(value))
-        elif depth and name[:2] != "__":
-            if inner := value if type(value) is dict and len(value) < 40 else members(value):
-                read_settings(inner, found, depth - 1)
+        elif (
+            depth
+            and name[:2] != "__"
+            and (inner := value if type(value) is dict and len(value) < 40 else members(value))
+        ):
+            read_settings(inner, found, depth - 1)
 
 
 def fractions_in(scope: Mapping[str, Any], depth: int = 2) -> Iterator[float]:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from types import CodeType
 from typing import Any
 
@@ -90,7 +91,7 @@ def prose_at(statement: Statement, program: Program) -> list[str]:
 
 
 def is_plain(code: CodeType, body: str, program: Program) -> bool:
-    """Whether a function says that it takes a Gymnasium environment with numbered states, and otherwise only numbers."""
+    """Whether a function plainly takes a Gymnasium environment, and otherwise only numbers."""
     roles = {role_of(name) for name in parameters(code)} - {"self"}
     known = {
         "env",
@@ -196,10 +197,7 @@ def run_file(run: Run, recorder: Recorder, way: Way) -> list[dict[str, Any]]:
         run.program.main.statements[: None if last is None or recorder.plan.finish else last + 1]
     ):
         recorder.statement = index
-        if index == last:
-            failure = run.execute(statement, LOADING_WORK)
-        else:
-            failure = run.pass_through(statement, run.namespace)
+        failure = run.execute(statement, LOADING_WORK) if index == last else run.pass_through(statement, run.namespace)
         if failure:
             failures.append(failure.to_json() | {"statement": index, "interrupted": recorder.interrupted})
     return failures
@@ -212,7 +210,7 @@ def run_definition(run: Run, recorder: Recorder, way: Way) -> list[dict[str, Any
     for recorder.statement, statement in enumerate(run.program.main.statements):
         run.pass_through(statement, run.namespace)
     recorder.statement_begins()
-    recorder.statement, recorder.plan = -1, Plan(**vars(plan) | {"arguments": {}})
+    recorder.statement, recorder.plan = -1, replace(plan, arguments={})
 
     def drive() -> None:
         supply = Supply(run, environment_for(run, way), way, plan.arguments)

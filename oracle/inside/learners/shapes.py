@@ -25,7 +25,8 @@ STEPS = re.compile(r"\bstep\(")
 CHOOSES = re.compile(r"act|choose|select|pick|greedy|policy|decide|behav|explor|eleg|escolh|chois|wahl|valaszt|sample")
 EXPLOITS = re.compile(r"best|optimal|from_q|get_policy|update|prob|legal|valid|max|decay|test|eval")
 CLEARS_TRACES = re.compile(
-    r"(?i)self\._?(e|z|\w*trace\w*|elig\w*)( *= *(np\.zeros|\{\}|default)|\.(fill|clear)\(|\[(:|\.\.\.)\] *= *0| *\*= *0\b)"
+    r"(?i)self\._?(e|z|\w*trace\w*|elig\w*)"
+    r"( *= *(np\.zeros|\{\}|default)|\.(fill|clear)\(|\[(:|\.\.\.)\] *= *0| *\*= *0\b)"
 )
 NEW_EPISODE = re.compile(r"(?:reset|clear|init|new|start|begin|end|on)_\w*(?:trace|elig|episod)\w*|reset|episode_\w+")
 

@@ -52,7 +52,7 @@ def rows_of(table: Any) -> Iterable[Any]:
 
 
 def changes(live: Any, mirror: Any, key: tuple[Any, ...], found: Cells) -> Any:
-    """Add to `found` the cells in which `live` may differ from its `mirror`, and return the mirror brought up to date."""
+    """Add to `found` the cells in which `live` may differ from its `mirror`, and return the new mirror."""
     if isinstance(live, NUMBERS):
         if not isinstance(mirror, NUMBERS) or live != mirror:
             found.append((key, float(live)))
@@ -118,13 +118,12 @@ def first_look(table: Any) -> tuple[Any, dict[str, Any]]:
 
 def describe(table: Any) -> dict[str, Any]:
     """How a table stores its numbers, and whether two of its rows are one object."""
-    shared, leaf = False, table
+    shared = False
+    leaf: Any = table
     while rows := [row for row in rows_of(leaf) if isinstance(row, list | dict | np.ndarray)]:
         shared |= len(set(map(id, rows))) < len(rows)
         leaf = rows[0]
-    sample = (
-        leaf.to_numpy() if is_frame(leaf) else leaf if isinstance(leaf, np.ndarray) else next(iter(rows_of(leaf)), 0)
-    )
-    dtype = getattr(sample, "dtype", np.dtype(float))
+    sample: Any = np.asarray(leaf) if is_frame(leaf) or isinstance(leaf, np.ndarray) else next(iter(rows_of(leaf)), 0)
+    dtype: Any = getattr(sample, "dtype", np.dtype(float))
     roundoff = float(np.finfo(dtype).eps) / 2 if dtype.kind == "f" else 2.0**-53
     return {"shared": shared, "integer": dtype.kind in "iu" and isinstance(sample, np.ndarray), "roundoff": roundoff}
