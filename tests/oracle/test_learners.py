@@ -1,0 +1,243 @@
+"""Learners as students write them: the right ones pass, and a small change to one is caught, named and located."""
+
+import json
+import re
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from bellcheck.oracle import judging
+from bellcheck.oracle.catalogue import ALGORITHMS
+from bellcheck.oracle.course import Course
+from bellcheck.oracle.files import check_file
+from bellcheck.oracle.inside.program import Program
+from bellcheck.oracle.inside.server import answer
+from bellcheck.oracle.session import Session
+
+SUBMISSIONS = Path(__file__).with_name("submissions")
+LEARNERS = [id for id, algorithm in ALGORITHMS.items() if algorithm.family == "learner"]
+RIGHT = sorted(f"{id}/{path.name}" for id in LEARNERS for path in (SUBMISSIONS / id).glob("*.*py*"))
+Q, SCRIPT, AGENT = (f"q-learning/{name}.py" for name in ("function", "old_gym_script", "agent_of_lists"))
+SARSA, TRACES = "sarsa/function.py", "sarsa-lambda/accumulating.py"
+LAST_STEP = "            target = r if"
+
+# The file, a text in it, what replaces that, the fault, and the lines at which it may fairly be placed.
+WRONG = [
+    (Q, "gamma * np.max", "np.max", "missing-discount", {14, 15}),
+    (Q, "r + gamma * np.max(Q[s2])", "gamma * (r + np.max(Q[s2]))", "misplaced-discount", {14, 15}),
+    (Q, "(target - Q[s, a])", "target", "estimate-not-subtracted", {15}),
+    (Q, "alpha * (target - Q[s, a])", "alpha * target - Q[s, a]", "misplaced-step-size", {15}),
+    (Q, "Q[s, a] +=", "Q[s, a] -=", "wrong-error-sign", {15}),
+    (Q, "np.max(Q[s2])", "np.argmax(Q[s2])", "argmax-as-value", {14}),
+    (Q, "np.max(Q[s2])", "np.max(Q[s])", "wrong-bootstrap-state", {14}),
+    (Q, "np.max(Q[s2])", "np.max(Q[:, a])", "max-over-wrong-set", {14}),
+    (AGENT, 'float("-inf")', "0", "max-starts-at-zero", {15, 17, 19}),
+    (SARSA, "Q[s2, a2]", "Q[s2].max()", "wrong-algorithm", {19}),
+    (SARSA, "s, a = s2, a2", "s, a = s2, epsilon_greedy(Q, s2, epsilon)", "next-action-not-taken", {14, 18, 19, 20}),
+    ("expected-sarsa/default_dict.py", "+= 1 - epsilon", "= 1 - epsilon", "wrong-expectation", {14, 15, 16}),
+    (Q, "s = s2", "pass", "state-not-advanced", {13, 15}),
+    (Q, "env.action_space.n))", "env.action_space.n), dtype=int)", "integer-table", {5}),
+    (AGENT, " for _ in range(n_states)]", "] * n_states", "shared-rows", {6}),
+    (Q, "+= alpha *", "+= 0.1 *", "parameter-ignored", {4, 15}),
+    (SCRIPT, "np.zeros((16, 4))", "np.ones((16, 4))", "bootstrap-past-terminal", {22}),
+    (Q, "r if terminated else", "r if terminated or truncated else", "truncation-as-terminal", {14}),
+    (Q, LAST_STEP, f"            if terminated: break\n{LAST_STEP}", "terminal-update-skipped", {14}),
+    ("expected-sarsa/rl_glue.py", "* expected", "* expected * 0.5", "wrong-update", {24}),
+    (
+        Q,
+        "        s, _ = env.reset()",
+        "        s = env.reset()[0] if _ == 0 else (env.reset(), s)[1]",
+        "episode-boundary-leak",
+        {7, 15},
+    ),
+    (Q, "random() < epsilon", "random() > epsilon", "epsilon-inverted", {9}),
+    (Q, "randint(env.action_space.n)", "randint(env.action_space.n - 1)", "action-never-explored", {10}),
+    (Q, "np.argmax(Q[s])", "np.argmin(Q[s])", "not-greedy", {12}),
+    ("epsilon-greedy/action.py", "< epsilon", "> epsilon", "epsilon-inverted", {5}),
+    (TRACES, "E.fill(0)", "pass", "trace-not-reset", {6, 19, 20, 21}),
+    (TRACES, "E *= gamma * lam", "E *= lam", "wrong-trace-decay", {21}),
+    ("watkins-q-lambda/trains_itself.py", " if greedy else 0", "", "wrong-trace-cut", {23, 24}),
+    ("n-step-sarsa/textbook.py", "gamma**n", "gamma ** (n - 1)", "wrong-n-step-window", {27, 28}),
+    ("double-q/two_tables.py", "gamma * B[", "gamma * A[", "double-q-same-table", {14}),
+    ("dyna-q/function.py", "(pr + gamma", "(r + gamma", "wrong-planning-update", {19}),
+    ("mc-prediction/first_visit.py", "states[:t]", "states[t + 1 :]", "wrong-visit", {16, 18}),
+    ("td0/callable_policy.py", "gamma * V[next_state]", "V[next_state]", "missing-discount", {10}),
+    ("q-learning/berkeley.py", "self.discount * ", "", "missing-discount", {30, 31}),
+    (Q, "np.max(Q[s2])", "np.max(Q[s2]) * np.inf", "not-finite", {14, 15}),
+    (Q, "gamma * np.max", "gama * np.max", "crash", {14}),
+]
+
+
+def read(name):
+    return (SUBMISSIONS / name).read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def judge(tmp_path, monkeypatch):
+    """Judges a text in this process, with its messages passed as JSON, as they are to a confined one."""
+    monkeypatch.chdir(tmp_path)
+
+    def judge(text, suffix=".py", allow=(), shrink=False, **settings):
+        path = tmp_path / f"hw{len(list(tmp_path.iterdir()))}{suffix}"
+        path.write_text(text, encoding="utf-8")
+        program = Program(path)
+
+        def send(request):
+            return json.loads(json.dumps(answer(program, json.loads(json.dumps(request)))))
+
+        return judging.judge(Session(send, shrink=shrink, **settings), allow)
+
+    return judge
+
+
+@pytest.fixture
+def judged(judge):
+    def judged(name, old="", new="", **settings):
+        assert old in read(name)
+        settings = {"algorithm": name.partition("/")[0]} | settings
+        (subject,), _ = judge(read(name).replace(old, new), Path(name).suffix, **settings)
+        return subject
+
+    return judged
+
+
+def ids(findings):
+    return [finding.id for finding in findings]
+
+
+def test_every_learner_has_a_right_file():
+    assert {name.partition("/")[0] for name in RIGHT} == set(LEARNERS)
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_right_learners_pass(judged, name):
+    subject = judged(name)
+    assert subject.verdict == "pass", subject.reason
+    assert any(check.cases for check in subject.checks)
+
+
+@pytest.mark.parametrize(("name", "old", "new", "fault", "lines"), WRONG, ids=[case[3] for case in WRONG])
+def test_a_fault_is_named_and_located(judged, name, old, new, fault, lines):
+    subject = judged(name, old, new)
+    assert (subject.verdict, ids(subject.faults)) == ("fail", [fault]), subject.reason
+    assert subject.faults[0].line in lines
+
+
+def test_a_fault_in_a_notebook_is_placed_in_its_cell(judged):
+    (fault,) = judged("q-learning/cells.ipynb", "Q[s2].max()", "Q[s].max()").faults
+    assert (fault.id, fault.cell, fault.line) == ("wrong-bootstrap-state", 4, 8)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "note"),
+    [
+        (SCRIPT, "", "", "needs-zero-terminal-rows"),
+        ("td0/random_walk.py", "", "", "needs-its-own-setting"),
+        (Q, LAST_STEP, f"            r = -1 if terminated and r == 0 else r\n{LAST_STEP}", "reshapes-rewards"),
+        (Q, "", "", "no-convergence-guarantee"),
+    ],
+    ids=["terminal-rows", "own-setting", "rewards", "convergence"],
+)
+def test_a_note_goes_with_a_pass(judged, name, old, new, note):
+    subject = judged(name, old, new)
+    assert subject.verdict == "pass", subject.reason
+    assert note in ids(subject.findings)
+
+
+def test_the_counterexample_is_small_and_can_be_redone_by_hand(judged):
+    subject = judged("q-learning/one_update.py", "gamma * future", "future", shrink=True)
+    case = subject.counterexample.data
+    assert "γ" in subject.faults[0].message
+    assert len(case["transitions"]) <= 3
+    alpha, gamma = (Fraction(re.search(rf"{name} = ([\d./]*\d)", subject.counterexample.title)[1]) for name in "αγ")
+    table = {}
+    for s, a, r, s2, terminated, _ in case["transitions"]:
+        future = 0 if terminated else max([0, *(value for (state, _), value in table.items() if state == s2)])
+        old = table.get((s, a), 0)
+        table[s, a] = old + alpha * (r + gamma * future - old)
+    assert case["expected"] == pytest.approx(table[s, a])
+    assert case["got"] != pytest.approx(case["expected"])
+
+
+def test_an_unlisted_fault_is_given_as_a_formula(judged):
+    (fault,) = judged(Q, "r + gamma", "r - gamma").faults
+    assert fault.id == "wrong-update"
+    assert "− αγ·max Q(s′,·)" in fault.message
+
+
+def test_an_allowed_fault_becomes_a_note(judged):
+    subject = judged(Q, "r if terminated", "r if terminated or truncated", allow=("truncation-as-terminal",))
+    assert subject.verdict == "pass"
+    assert "truncation-as-terminal" in ids(subject.findings)
+
+
+def test_allowing_one_fault_does_not_hide_another(judged):
+    both = "r if terminated or truncated else r + np.max"
+    subject = judged(Q, "r if terminated else r + gamma * np.max", both, allow=("truncation-as-terminal",))
+    assert ids(subject.faults) == ["missing-discount"]
+
+
+def test_each_subject_is_found_and_judged_as_what_it_claims(judge):
+    subjects, unjudged = judge(read(Q) + read(SARSA).replace("Q[s2, a2]", "Q[s2].max()"))
+    assert {(s.algorithm, s.verdict) for s in subjects} == {("q-learning", "pass"), ("sarsa", "fail")}
+    assert unjudged == []
+
+
+def test_code_that_claims_nothing_is_told_what_it_is(judge):
+    (subject,), _ = judge(read(SARSA).replace("def sarsa", "def train"))
+    assert (subject.algorithm, subject.verdict) == ("sarsa", "pass")
+
+
+def test_other_learners_are_listed_as_unjudged(judge):
+    (subject,), (left,) = judge(read(Q) + read(SARSA), algorithm="sarsa")
+    assert subject.name == "sarsa"
+    assert left.startswith("q_learning")
+
+
+@pytest.mark.parametrize("blank", ["pass  # TODO", "raise NotImplementedError"])
+def test_a_template_is_unchecked(judged, blank):
+    assert judged(Q, "Q[s, a] += alpha * (target - Q[s, a])", blank).verdict == "unchecked"
+
+
+def test_a_missing_module_that_holds_the_rule_is_unchecked(judge):
+    text = "from my_rules import td_target\n" + read(Q).replace("r + gamma * np.max(Q[s2])", "td_target(r, Q[s2])")
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert subject.verdict == "unchecked"
+    assert "my_rules" in subject.reason
+
+
+@pytest.mark.parametrize(("future", "verdict"), [("z[5] * max(z[0][z[3]])", "pass"), ("max(z[0][z[3]])", "fail")])
+def test_an_adapter_reaches_code_that_cannot_be_driven(tmp_path, future, verdict):
+    path, adapter = tmp_path / "hw.py", tmp_path / "adapter.py"
+    path.write_text(f"def f(z):\n    z[0][z[1]] += z[4] * (z[2] + {future} * z[6] - z[0][z[1]])\n")
+    adapter.write_text(
+        "import submission\n"
+        "def q_learning_update(Q, state, action, reward, next_state, terminated, alpha, gamma):\n"
+        "    submission.f([Q, (state, action), reward, next_state, alpha, gamma, not terminated])\n"
+    )
+    (alone,) = check_file(path, algorithm="q-learning").subjects
+    assert alone.verdict == "unchecked"
+    assert "submission" in alone.adapter
+    assert check_file(path, algorithm="q-learning", course=Course(adapter=adapter)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "course", [Course(environment="Blackjack-v1"), Course(initial_table=1.0)], ids=["env", "table"]
+)
+def test_a_course_may_need_the_terminal_mask(judged, course):
+    name, mask = "expected-sarsa/default_dict.py", ("gamma * np.dot", "gamma * (not done) * np.dot")
+    assert ids(judged(name, course=course).faults) == ["bootstrap-past-terminal"]
+    assert judged(name, *mask, course=course).verdict == "pass"
+
+
+def test_a_course_may_demand_other_rewards(judged):
+    course = Course(rewards={"terminal-zero": -1})
+    assert ids(judged(Q, course=course).faults) == ["course-convention"]
+    rewritten = f"            r = -1 if terminated and r == 0 else r\n{LAST_STEP}"
+    assert judged(Q, LAST_STEP, rewritten, course=course).verdict == "pass"
+
+
+@pytest.mark.parametrize(("ties", "right", "wrong"), [("first", Q, SARSA), ("random", SARSA, Q)])
+def test_a_course_may_demand_a_tie_break(judged, ties, right, wrong):
+    assert judged(right, course=Course(ties=ties)).verdict == "pass"
+    assert ids(judged(wrong, course=Course(ties=ties)).faults) == ["course-convention"]
