@@ -23,6 +23,18 @@ def unusual(hearing: Hearing) -> str | None:
     return f"it seems to be a variant ({word[0]}) for which bellcheck has no reference" if word else None
 
 
+def another_problem(hearing: Hearing) -> str | None:
+    """Games and costs change what the right target is."""
+    code = "\n".join(lines(hearing))
+    if re.search(r"(?i)opponent|tic_?tac|self_?play|afterstate", code):
+        return "it seems to play a game of two players"
+    return (
+        "it seems to minimise costs"
+        if re.search(r"(?i)cost", code) and "argmin" in code and "argmax" not in code
+        else None
+    )
+
+
 def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
     """What was seen may come from how the code was run."""
     if leaned := [module for shot in hearing.shots for module in shot.reply["leaned_on"]]:
@@ -33,10 +45,11 @@ def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
     if hearing.way.get("guessed") and not account:
         reason = "its parameters' names do not say which is which, and no order of them gives a right update"
         return hearing.unchecked("not-driven", reason)
-    if account and account.slip and account.slip.vague and hearing.learner.layout.rows:
+    if account and account.slip and account.slip.vague and account.fit.reading.plans and hearing.learner.layout.rows:
         return hearing.unchecked("unclear", "its states are encoded in a way that could not be confirmed")
-    if account and not account.fit.reading.plans and (why := unusual(hearing)):
-        return hearing.unchecked("unclear", f"its planning is not plain Dyna-Q's, but {why}")
+    loose = account and (account.fit.reading.family == "dyna" if not account.slip else account.slip.vague)
+    if why := another_problem(hearing) or (loose and unusual(hearing)):
+        return hearing.unchecked("unclear", f"its updates do not match the textbook's, but {why}")
     return None
 
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 from .diagnosis import Account
 from .fit import fit
 from .hearing import AT_EPISODE_ENDS, Hearing
+from .learner import MOST_STEPS
 from .notes import note
+from .trial import GOES_ON
 
 
 def in_its_setting(hearing: Hearing) -> Account | None:
@@ -18,6 +20,8 @@ def in_its_setting(hearing: Hearing) -> Account | None:
     own = hearing.account(hearing.own)
     if account and account.fit.reading.at_terminal == "overwritten" and has_certain_moves(hearing):
         own = replace(account, fault=None, slip=None)
+    if own and own.fault and own.fit.reading.at_cut == "masked" and not reaches_its_time_limit(hearing):
+        own = replace(own, fault=None, slip=None)
     if not own and not account and hearing.pins:  # the constants that we changed may be to blame
         unpinned = hearing.account([hearing.at_home("real", {})])
         own = unpinned if hearing.is_right(unpinned) else None
@@ -41,6 +45,15 @@ def is_general(hearing: Hearing, account: Account) -> bool:
     if account.fault and account.fault.id in AT_EPISODE_ENDS:  # the loop's doing
         return take["takes_env"]
     return take["takes_env"] or any(writer["takes_reward"] for writer in take["writers"])
+
+
+def reaches_its_time_limit(hearing: Hearing) -> bool:
+    """A step cap of its own may always come first."""
+    limit = hearing.take["limit"]
+    if not (limit and hearing.take["scripted"]):
+        return bool(limit) or not hearing.take["made"]
+    take = hearing.trial.shoot("probe", min(limit, MOST_STEPS) + 1, hearing.pins, [[0, 0, GOES_ON]]).take
+    return take is None or len(take["steps"]) < limit or any(step["move"][5] for step in take["steps"])
 
 
 def has_certain_moves(hearing: Hearing) -> bool:

@@ -284,7 +284,7 @@ class Recorder(Tracer, Listener):
             "takes_env": any(value is env or is_built_on_env(value) for value in given),
             "made": isinstance(env, Made),
             "scripted": isinstance(env, Made) and hasattr(env.core, "initial_state_distrib"),
-            "limited": not isinstance(env, Made) or env._max_episode_steps is not None,
+            "limit": env._max_episode_steps if isinstance(env, Made) else None,
             "actions": int(space.n) if isinstance(env, Made) and hasattr(space, "n") else None,  # pyright: ignore
             "fractions": [
                 *(f for scope in scopes for f in fractions_in(scope)),

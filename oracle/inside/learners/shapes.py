@@ -148,7 +148,12 @@ def value_roles(function: Any, body: str, algorithm: str | None) -> dict[str, st
 
 def update_ways(name: str, function: Any, body: str, algorithm: str | None = None) -> Iterator[Way]:
     pure = not re.search(r"\] *[-+*]?= *[^= ]", body)
-    if not stores(body) and (re.search(r"error|delta|target|return", words(name)) or not re.search(r"return\b", body)):
+    stepped = any(role_in(function, p) in ("alpha", None) for p in parameters_of(function)) or "alpha" in map(
+        role_of, re.findall(r"\w+", body)
+    )
+    if not stores(body) and (
+        not stepped or re.search(r"error|delta|target|return", words(name)) or not re.search(r"return\b", body)
+    ):
         return
 
     def way(roles: dict[str, str], fields: list[str], **more: Any) -> Way:
