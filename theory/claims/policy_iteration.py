@@ -187,8 +187,9 @@ def swinging_totals_are_refused(case: Case) -> None:
     x, toll = case.draw("x", st.integers(1, 2)), case.draw("toll on the way back", st.integers(0, 1))
     first, second = case.draw("rewards for leaving", st.tuples(st.integers(-1, 3), st.integers(-2, 1)))
     moves = [(1, x), (None, first)], [(0, -x - toll), (None, second)], [(2, -1), (None, -3)], [(None, -1)]
-    mdp = case.note("MDP", deterministic(1, *moves))
-    totals = [max(first, x + second), max(second, first - x - toll), -3, -1]
+    unit = case.draw("unit of reward", st.integers(1, 40))
+    mdp = case.note("MDP", deterministic(1, *([(to, unit * r) for to, r in state] for state in moves)))
+    totals = unit * table(max(first, x + second), max(second, first - x - toll), -3, -1)
     for model in (mdp, mdp.as_float()):
         try:
             equal("V*", solve(model).values, "the best total of an episode that ends", totals)

@@ -56,8 +56,8 @@ def decision_follows_the_scale(case: Case) -> None:
 
 @classification.for_all("exact")
 def powers_between_half_and_one(case: Case) -> None:
-    low, high = unless_dropped(case, "above-half", 501, 1), unless_dropped(case, "at-most-one", 1000, 2000)
-    p = case.draw("p", st.integers(0, high - low).map(lambda k: Fraction(high - k, 1000)))
+    low, high = unless_dropped(case, "above-half", 5001, 1), unless_dropped(case, "at-most-one", 10_000, 20_000)
+    p = case.draw("p", st.integers(0, high - low).map(lambda k: Fraction(high - k, 10_000)))
     found = decide(f"n^(-{p})")
     require(found.robbins_monro, found.squares_reason if found.sum_diverges else found.sum_reason)
 
