@@ -1,0 +1,160 @@
+"""The source of live functions and classes. Each definition becomes a cell of its own, on its original lines."""
+
+import __future__
+
+import ast
+import dis
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from types import CodeType
+from typing import Any
+
+from ..rewrite import Rewriter, signatures
+from ..source import Cell, make_cell
+
+Definition = ast.FunctionDef | ast.ClassDef | ast.Lambda
+LAYOUT = ("PUSH_NULL", "EXTENDED_ARG", "NOP")
+
+
+class Obstacle(Exception):
+    """Why an object can't be judged. The arguments are the kind of obstacle and the reason."""
+
+
+def nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested(constant)
+
+
+def fingerprint(code: CodeType) -> list[tuple[str, str]]:
+    """What code does, without the differences between compiling a whole file and one statement of it."""
+    return [
+        (op.opname.replace("METHOD", "ATTR"), "" if op.opcode in dis.hasjrel else operand(op.argval))
+        for part in nested(code)
+        for op in dis.get_instructions(part)
+        if op.opname not in LAYOUT
+    ]
+
+
+def operand(value: Any) -> str:
+    return "" if isinstance(value, CodeType) else repr(sorted(map(repr, value)) if type(value) is frozenset else value)
+
+
+def moved(code: CodeType, filename: str) -> CodeType:
+    constants = tuple(moved(part, filename) if isinstance(part, CodeType) else part for part in code.co_consts)
+    return code.replace(co_filename=filename, co_consts=constants)
+
+
+def first_line(node: Definition) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+
+
+class File:
+    """A module or a notebook's cell, compiled both as written and as rewritten."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.lines = inspect.findsource(code)[0]
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | code.co_flags & __future__.annotations.compiler_flag
+        with warnings.catch_warnings(action="ignore"):
+            self.tree, spare = ast.parse("".join(self.lines)), ast.parse("".join(self.lines))
+            trees = self.tree, Rewriter(self.tree, signatures([self.tree])).visit(spare)
+            self.written, self.rewritten = (list(nested(compile(tree, "", "exec", flags, True))) for tree in trees)
+        self.definitions = [node for node in ast.walk(self.tree) if isinstance(node, Definition)]
+
+    def find(self, code: CodeType) -> tuple[Definition, CodeType] | None:
+        """The definition that gave this code, and the code rewritten; None if the text has changed since."""
+
+        def alike(codes: list[CodeType]) -> list[CodeType]:
+            return [c for c in codes if (c.co_name, c.co_firstlineno) == (code.co_name, code.co_firstlineno)]
+
+        instrumented = any("@pytest_ar" in part.co_names for part in nested(code))  # pytest rewrites assertions
+        nodes = [
+            node
+            for node in self.definitions
+            if (getattr(node, "name", "<lambda>"), first_line(node)) == (code.co_name, code.co_firstlineno)
+        ]
+        nodes.sort(key=lambda node: node.col_offset)
+        for node, written, rewritten in zip(nodes, alike(self.written), alike(self.rewritten), strict=False):
+            if instrumented or fingerprint(written) == fingerprint(code):
+                return node, rewritten
+        return None
+
+    def class_around(self, node: Definition) -> ast.ClassDef | None:
+        return next((c for c in self.definitions if isinstance(c, ast.ClassDef) and node in c.body), None)
+
+    def text_of(self, node: Definition, name: str) -> str:
+        """A definition and the comments just above it, moved to the margin. A lambda is spelt as a function."""
+        start = first_line(node) - 1
+        if isinstance(node, ast.Lambda):
+            return "\n" * start + f"def {name}({ast.unparse(node.args)}):\n    return {ast.unparse(node.body)}\n"
+        margin = self.lines[start][: node.col_offset]
+        while start and self.lines[start - 1].lstrip().startswith("#"):
+            start -= 1
+        return "\n" * start + "".join(line.removeprefix(margin) for line in self.lines[start : node.end_lineno])
+
+
+@dataclass(frozen=True)
+class Origin:
+    file: str | None
+    cell: int | None
+
+
+def origin_of(filename: str) -> Origin:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    number = getattr(shell and shell.compile, "_filename_map", {}).get(filename)
+    return Origin(None, number) if number else Origin(filename, None)
+
+
+class Sources:
+    """The cells are under file names of our own, so that the tracer follows the copies and never the originals."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, File | None] = {}
+        self.cells: dict[Definition, Cell] = {}
+        self.origins: dict[str, Origin] = {}
+        self.homes: dict[CodeType, Cell] = {}  # by the original code
+
+    def file_of(self, code: CodeType) -> File | None:
+        if code.co_filename not in self.files:
+            try:
+                self.files[code.co_filename] = File(code)
+            except OSError:
+                self.files[code.co_filename] = None
+            except SyntaxError as error:
+                raise changed(code) from error
+        return self.files[code.co_filename]
+
+    def adopt(self, code: CodeType, name: str) -> CodeType:
+        """The code as it is to be run. `name` is for a lambda."""
+        file = self.file_of(code)
+        if file is None:
+            return moved(code, self.filename(code))
+        found = file.find(code)
+        if found is None:
+            raise changed(code)
+        node, rewritten = found
+        whole = file.class_around(node) or node
+        if whole not in self.cells:
+            cell = make_cell(self.filename(code), None, file.text_of(whole, name))
+            self.cells[whole] = replace(cell, number=self.origins[cell.filename].cell)
+        self.homes[code] = self.cells[whole]
+        if isinstance(node, ast.Lambda):
+            rewritten = rewritten.replace(co_name=name, co_qualname=name)
+        return moved(
+            rewritten.replace(co_qualname=rewritten.co_qualname.rpartition(">.")[2]), self.cells[whole].filename
+        )
+
+    def filename(self, code: CodeType) -> str:
+        name = f"{code.co_filename} (copy {len(self.origins)})"
+        self.origins[name] = origin_of(code.co_filename)
+        return name
+
+
+def changed(code: CodeType) -> Obstacle:
+    file = os.path.basename(code.co_filename)
+    return Obstacle("no-source", f"{file} has changed since {code.co_name} was loaded; reload it, or check the file")
