@@ -86,9 +86,9 @@ def mentions(path: Path, algorithm: str) -> int:
         text = "\n".join(cell.heading + cell.text for cell in cells_of(path))
     except InputError:
         return 0
-    computes = re.search(r"\] *[-+]?= .*[-+*]|\bmax\(|argmax|sum\(", text) and re.search(
-        r"(?i)gamm?a|discount|alpha|eps|γ|\.step\(", text
-    )
+    computes = re.search(
+        r"[\]\w] *[-+]?= *.*[-+*].*\[|\] *[-+]?= *\w|\+= .*\*|\bmax\(|argmax|sum\(", text
+    ) and re.search(r"(?i)gamm?a|discount|alpha|eps|γ|\.step\(", text)
     defined = named_in(" ".join(re.findall(r"\b(?:def|class) +(\w+)", text)))
     signs = {4: defined, 3: named_in(path.stem), 1: named_in(text[:20_000])}
     sampled = bool(re.search(r"(?i)\.step\(|alpha|\blr\b|learning_rate|step_size", text))

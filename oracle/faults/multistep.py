@@ -111,6 +111,7 @@ MULTISTEP = [
                 {"plans": False},
                 (),
                 lambda reading: reading.family == "dyna",
+                vague=True,
             ),
         ),
     ),

@@ -21,7 +21,7 @@ class Slip:
     cues: tuple[str, ...] = ()
     applies: Callable[[Reading], bool] = lambda reading: True
     of_setting: bool = False
-    vague: bool = False  # it would also explain right code whose states we had matched to the wrong rows
+    vague: bool = False  # it would also explain a right variant, or right code whose rows we had mistaken
 
     def of(self, reading: Reading) -> Reading:
         return replace(reading, **self.changes)
@@ -79,8 +79,8 @@ def at_least_the_best(view: View) -> list[float]:
 
 
 def from_any_state(view: View) -> list[float]:
-    rows = [row for (twin, _), row in view.table.rows.items() if twin == view.twin]
-    return list({view.table.blank or 0.0, *(max([*row.values(), *[view.table.blank or 0.0] * (len(row) < len(view.table.columns))]) for row in rows)})
+    states = [state for twin, state in view.table.rows if twin == view.twin]
+    return list({view.table.blank or 0.0, *(max(view.table.row(state, view.twin).values()) for state in states)})
 
 
 def values(view: View) -> list[float]:

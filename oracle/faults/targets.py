@@ -85,7 +85,9 @@ TARGETS = [
             target(
                 "the max runs over several states' values, not only the next state's",
                 (best,),
-                at_least_the_best, MAX, vague=True,
+                at_least_the_best,
+                MAX,
+                vague=True,
             ),
         ),
     ),
@@ -98,8 +100,16 @@ TARGETS = [
             target(
                 "the next value is read from the current state, not from the next",
                 ANY,
-                lambda view: from_state(view, view.step.state), GAMMA,),
-            target("the next value is read from another state's row than the next state's", (best,), from_any_state, MAX, vague=True),
+                lambda view: from_state(view, view.step.state),
+                GAMMA,
+            ),
+            target(
+                "the next value is read from another state's row than the next state's",
+                (best,),
+                from_any_state,
+                MAX,
+                vague=True,
+            ),
         ),
     ),
     Fault(

@@ -104,7 +104,8 @@ class Behaviour:
             return None
         if not any(pick.explores for pick in highs):
             return None
-        return choice.never_explored(self.picks(self.run(HIGH, POSITIVE, 2 * STEPS if responds else UNPINNED_STEPS)[1]))
+        shot, recording = self.run(HIGH, POSITIVE, 2 * STEPS if responds else UNPINNED_STEPS)
+        return choice.never_explored(self.picks(recording), all_open=bool(shot.take and shot.take["made"]))
 
     def ties(self) -> Accusation | None:
         rule = self.trial.session.course.ties

@@ -190,7 +190,7 @@ def too_random(
     return found and Accusation(found.id, f"{found.message}: {seen}", found.cues)
 
 
-def never_explored(choices: list[Pick]) -> Accusation | None:
+def never_explored(choices: list[Pick], all_open: bool) -> Accusation | None:
     """Exploring uniformly, each departure from the greedy action takes a given other one with probability ≥ 1/|A|."""
     actions = list(choices[0].rows[0]) if choices else []
     taken: dict[Key | None, set[Key]] = {}
@@ -200,7 +200,7 @@ def never_explored(choices: list[Pick]) -> Accusation | None:
         if any(pick.step.action == action and pick.explores for pick in choices):
             continue
         free = {
-            state for state, found in taken.items() if found >= set(actions) - {action}
+            state for state, found in taken.items() if all_open or found >= set(actions) - {action}
         }  # elsewhere it may be barred
         open_to = [pick for pick in choices if action not in pick.greedy and pick.step.state in free]
         chances = sum(pick.explores for pick in open_to)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
+from ...algorithms import rules
 from ..faults.fault import Fault
 from ..faults.learning import LEARNING
 from ..faults.slips import Slip
@@ -18,6 +19,13 @@ from .recording import Recording
 MIN_UPDATES = 12
 MIN_BOOTSTRAPS = 4
 MAX_EFFORT = 2500  # moves, for the slips with a free rate; a fault that takes more goes without a name
+ENDINGS = [
+    terminal | cut
+    for cut in ({}, {"at_cut": "masked"})
+    for terminal in ({}, {"at_terminal": "open"}, {"terminal_form": rules.td0})
+    if terminal or cut
+]
+AT_ENDS = {field for ending in ENDINGS for field in ending}
 WINDOWS = range(2, 9)
 
 
@@ -163,9 +171,12 @@ def freedoms(evidence: Evidence, reading: Reading, loose: bool) -> Iterator[tupl
 
 
 def as_reference(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
+    effort = 0
     for reading in readings(algorithm, evidence, loose) if suits(algorithm, evidence) else ():
-        for seen, free in freedoms(evidence, reading, loose):
-            if telling(found := fit(seen.recordings, reading, evidence.spare, free)) and plausible(found, evidence):
+        for seen, free in freedoms(evidence, reading, loose) if effort <= 4 * MAX_EFFORT else ():
+            found = fit(seen.recordings, reading, evidence.spare, free)
+            effort += found.effort * bool(free)
+            if telling(found) and plausible(found, evidence):
                 return Account(algorithm, found, reading, seen)
     return None
 
@@ -191,23 +202,29 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
 
 
 def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
-    rights, effort = list(readings(algorithm, evidence)) if suits(algorithm, evidence) else [], 0
-    for fault in LEARNING:
-        for slip, right in product(fault.slips, rights):
-            for seen, free in freedoms(evidence, right, loose) if may_apply(slip, right, evidence) else ():
-                if free == "epsilon" or (free == "reward" and "form" in slip.changes):
-                    continue  # the free rate would make up for the slip
-                if loose and (effort > MAX_EFFORT or (seen is evidence and not free)):
-                    continue
-                found = fit(seen.recordings, slip.of(right), evidence.spare, free)
-                effort += found.effort * bool(free)
-                if (
-                    found
-                    and found.informative >= MIN_UPDATES
-                    and plausible(found, evidence)
-                    and improves(found, right, seen)
-                ):
-                    return Account(algorithm, found, right, seen, fault, slip)
+    """The first slip that explains everything. One that fails only at an episode's end is tried again, last, together
+    with the other things that code may do there."""
+    rights = list(readings(algorithm, evidence)) if suits(algorithm, evidence) else []
+    slips = sorted(((fault, slip) for fault in LEARNING for slip in fault.slips), key=lambda pair: pair[1].vague)
+    queue = [
+        (fault, slip, right, seen, free)
+        for (fault, slip), right in product(slips, rights)
+        if may_apply(slip, right, evidence)
+        for seen, free in freedoms(evidence, right, loose)
+        if not (free == "epsilon" or (free == "reward" and "form" in slip.changes))  # it would make up for the slip
+        if not (loose and seen is evidence and not free)
+    ]
+    effort = 0
+    for fault, slip, right, seen, free in queue:
+        if loose and effort > MAX_EFFORT:
+            break
+        found = fit(seen.recordings, slip.of(right), evidence.spare, free)
+        effort += found.effort * bool(free)
+        if found and found.informative >= MIN_UPDATES and plausible(found, evidence) and improves(found, right, seen):
+            return Account(algorithm, found, right, seen, fault, slip)
+        miss = found.mismatch and found.mismatch[1].step
+        if miss and (miss.terminated or miss.truncated) and not slip.vague and AT_ENDS.isdisjoint(slip.changes):
+            queue += [(fault, replace(slip, changes=slip.changes | end), right, seen, free) for end in ENDINGS]
     return None
 
 

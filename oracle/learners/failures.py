@@ -69,20 +69,19 @@ def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outlin
     message = failure["message"]
     if WRONG_CALL.search(message) and message.partition("(")[0].rpartition(".")[2] in outline["functions"]:
         return not failure["ours"] or "__init__" not in message
-    if failure["ours"]:
+    if failure["ours"] or (outline["missing"] and failure["error"] == "AttributeError"):
         return False
     if failure["error"] == "NameError":
-        name = "".join(re.findall(r"'(\w+)'", message)[:1])
-        earlier = [found for found in outline["failures"] if found and found["message"] != message]
-        return not (name in outline["bound"] and (earlier or outline["broken"])) and (
-            own_arguments or not role_of(name) or name not in outline["free"] or role_of(name) in LOCAL_ROLES
-        )
-    if outline["missing"] and failure["error"] == "AttributeError":
-        return False
+        return is_misspelt("".join(re.findall(r"'(\w+)'", message)[:1]), message, own_arguments, outline)
     return own_arguments or plain_call or failure["error"] in SELF_INFLICTED
 
 
-LOCAL_ROLES = ("state", "next-state", "action", "next-action", "reward", "terminated", "truncated")
+def is_misspelt(name: str, message: str, own_arguments: bool, outline: Message) -> bool:
+    """A missing name may instead be set by a statement that failed, or by a notebook that the file was cut from."""
+    if name in outline["bound"]:
+        return not (outline["broken"] or any(found and found["message"] != message for found in outline["failures"]))
+    role = role_of(name)
+    return own_arguments or not role or role in map(role_of, outline["bound"] + outline["parameters"])
 
 
 def crashed(name: str, algorithm: str | None, failure: Failure, outline: Message) -> Subject:

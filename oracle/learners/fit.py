@@ -94,6 +94,8 @@ def fit(
         previous = None
         for move in moves(recording, reading):
             choices = rates_at(move.step, previous or move.step, recording, reading, spare, free)
+            if not (free or reading.averaging or declared("alpha", move.step, move.step, recording, [])):
+                choices = [rates._replace(alpha=alpha) for alpha in move.held for rates in choices[:1]] + choices
             previous = move.step
             found.effort += 1
             try:

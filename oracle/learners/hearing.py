@@ -26,10 +26,6 @@ class Charge:
     finding: Finding
     case: Counterexample | None = None
 
-    @property
-    def check(self) -> str:
-        return "episode-ends" if self.finding.id in AT_EPISODE_ENDS else "update-rule"
-
 
 class Hearing:
     """`probes` are runs in scripted worlds. `own` holds the run in the code's own environment, if it has one."""

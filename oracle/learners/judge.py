@@ -1,17 +1,18 @@
 """The verdict on one learner that can be driven."""
 
 from ..catalogue import ALGORITHMS
-from ..verdict import Check, Subject
+from ..faults import FAULTS
+from ..verdict import Check, Finding, Subject
 from . import charges, doubts, failures, formula
 from .behaviour import OTHER_POLICY, Behaviour
 from .choice import Accusation
 from .diagnosis import Account, nearest_miss, readings, suits
 from .fit import fit
-from .hearing import Charge, Hearing
+from .hearing import AT_EPISODE_ENDS, Charge, Hearing
 from .learner import Learner
 from .notes import notes_for
 from .parameters import check_parameters
-from .setting import in_its_setting
+from .setting import also_drops_bootstrap, in_its_setting
 
 
 def judge(learner: Learner, algorithm: str) -> Subject:
@@ -65,8 +66,11 @@ def conclude(hearing: Hearing, account: Account | None, charge: Charge | None) -
         hearing.notes += notes
         charge = Charge(hearing.finding("bootstrap-past-terminal", fault)) if fault else None
     wanted = ALGORITHMS[hearing.algorithm].checks
-    checks = rule_checks(account, charge) if "update-rule" in wanted else []
     faults = [charge.finding] if charge else []
+    if account and also_drops_bootstrap(hearing, account):
+        slip = FAULTS["truncation-as-terminal"].slips[0]
+        faults.append(hearing.finding("truncation-as-terminal", slip.message, slip.cues))
+    checks = rule_checks(account, faults) if "update-rule" in wanted else []
     for id, run in {"parameters": parameters, "action-choice": action_choice}.items():
         if id in wanted:
             check, found = run(hearing, account)
@@ -83,13 +87,13 @@ def conclude(hearing: Hearing, account: Account | None, charge: Charge | None) -
     return Subject(name, algorithm, "pass", reason, hearing.notes, checks)
 
 
-def rule_checks(account: Account | None, charge: Charge | None) -> list[Check]:
-    failed = charge.check if charge else None
+def rule_checks(account: Account | None, faults: list[Finding]) -> list[Check]:
+    at_ends = [fault.id in AT_EPISODE_ENDS for fault in faults]
     updates, ends = (account.fit.informative, account.fit.terminal + account.fit.cut) if account else (1, 0)
-    at_ends = Check("episode-ends", "fail" if failed == "episode-ends" else "pass", ends)
-    if not ends and failed != "episode-ends":
-        at_ends = Check("episode-ends", "skipped", detail="no update at an episode's end was confirmed")
-    return [Check("update-rule", "fail" if failed == "update-rule" else "pass", updates), at_ends]
+    rule = Check("update-rule", "pass" if all(at_ends) else "fail", updates)
+    if ends or any(at_ends):
+        return [rule, Check("episode-ends", "fail" if any(at_ends) else "pass", ends)]
+    return [rule, Check("episode-ends", "skipped", detail="no update at an episode's end was confirmed")]
 
 
 def chooses(hearing: Hearing) -> bool:

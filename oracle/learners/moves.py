@@ -30,6 +30,7 @@ class Term(NamedTuple):
     discount: float
     next_value: float
     alpha: float
+    final: bool = False  # made at an episode's end
 
 
 class Option(NamedTuple):
@@ -49,6 +50,7 @@ class Move:
     place: dict[str, Any] | None
     affine: bool = True
     simulated: bool = False
+    held: tuple[float, ...] = ()  # the numbers in (0, 1] that the writing function held
     matched: list[Option] = field(default_factory=list)
 
 
@@ -57,7 +59,8 @@ def moves(recording: Recording, reading: Reading) -> Iterator[Move]:
 
 
 def whole(step: Step, predict: Callable[[Rates], list[Option]], affine: bool = True) -> Move:
-    return Move(step, step.before, step.changes, predict, step.writes[0].place if step.writes else None, affine)
+    write = step.writes[0] if step.writes else Write(step.before, {}, None)
+    return Move(step, step.before, step.changes, predict, write.place, affine, held=write.held)
 
 
 def bootstraps(reading: Reading, recording: Recording, view: View) -> list[float | None]:
@@ -85,7 +88,8 @@ def view_of(recording: Recording, table: Table, step: Step, twin: int, rates: Ra
 
 
 def updated(reading: Reading, term: Term) -> float:
-    return reading.form(term.estimate, term.reward, term.discount, term.next_value, term.alpha)
+    form = reading.terminal_form if reading.terminal_form and not term.next_value and term.final else reading.form
+    return form(term.estimate, term.reward, term.discount, term.next_value, term.alpha)
 
 
 def return_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
@@ -197,7 +201,9 @@ class Returns:
             alpha = 1 / self.counts[tau] if reading.averaging else rates.alpha
             if reading.at_terminal == "overwritten" and self.episode[tau].terminated:
                 alpha = 1.0
-            terms.append(Term(cell, table[cell], *self.target(seen, tau, t, rates, twin, choice), alpha))
+            terms.append(
+                Term(cell, table[cell], *self.target(seen, tau, t, rates, twin, choice), alpha, self.episode[t].last)
+            )
             changes[cell] = updated(reading, terms[-1])
             if len(due) > 1:
                 table = table.changed({cell: changes[cell]})
@@ -318,7 +324,12 @@ def dyna_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
         model.setdefault(pair, []).append(step)
         real = next((write for write in step.writes if (0, *pair) in write.changes), Write(step.before, {}, None))
         first = Move(
-            step, real.before, real.changes, lambda r, s=step, w=real: options(w.before, [s], r, s), real.place
+            step,
+            real.before,
+            real.changes,
+            lambda r, s=step, w=real: options(w.before, [s], r, s),
+            real.place,
+            held=real.held,
         )
         skipped = step.cut or (step.terminated and reading.at_terminal == "skipped")
         idle = bool(step.writes) and real is not step.writes[0]  # the real update may have changed nothing
@@ -332,4 +343,13 @@ def dyna_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
                     mixed = len({(s.reward, s.next_state) for s in seen}) > 1 and len(seen) < 40
                     return options(w.before, seen, rates, None) + (averaged(w.before, seen, rates) if mixed else [])
 
-                yield Move(step, write.before, write.changes, predict, write.place, affine=False, simulated=True)
+                yield Move(
+                    step,
+                    write.before,
+                    write.changes,
+                    predict,
+                    write.place,
+                    affine=False,
+                    simulated=True,
+                    held=write.held,
+                )

@@ -79,6 +79,7 @@ class Reading:
     next_value: NextValue
     uses_epsilon: bool = False
     form: Form = rules.td0
+    terminal_form: Form | None = None  # where a branch of its own makes the last update
     cell: Callable[[Step, list[Step], Step | None], tuple[Key | None, Key]] = own_cell
     discount: Callable[[float, Step], float] = lambda gamma, step: gamma
     at_terminal: str = "masked"  # or "open", "skipped", "overwritten", "restarted"

@@ -52,6 +52,7 @@ class Write:
     before: Table
     changes: dict[Cell, float]
     place: dict[str, Any] | None
+    held: tuple[float, ...] = ()
 
 
 @dataclass
@@ -218,10 +219,10 @@ class Reader:
             elif write["foreign"]:
                 self.table = self.table.changed(self.cells(write))
             elif cells := self.cells(write):
-                self.enter(step, cells, write["place"])
+                self.enter(step, cells, write)
         return step, over
 
-    def enter(self, step: Step, cells: dict[Cell, float], place: dict[str, Any] | None) -> None:
+    def enter(self, step: Step, cells: dict[Cell, float], write: dict[str, Any]) -> None:
         news = {
             cell: value
             for cell, value in cells.items()
@@ -230,7 +231,7 @@ class Reader:
         if quiet := {cell: value for cell, value in cells.items() if cell not in news}:
             self.table, step.before = self.table.changed(quiet), step.before.changed(quiet)
         if news:
-            step.writes.append(Write(self.table, news, place))
+            step.writes.append(Write(self.table, news, write["place"], tuple(write.get("held", ()))))
             self.table = self.table.changed(news)
             self.learnt.update(news)
         step.after = self.table

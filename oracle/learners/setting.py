@@ -20,7 +20,7 @@ def in_its_setting(hearing: Hearing) -> Account | None:
     own = hearing.account(hearing.own)
     if account and account.fit.reading.at_terminal == "overwritten" and has_certain_moves(hearing):
         own = replace(account, fault=None, slip=None)
-    if own and own.fault and own.fit.reading.at_cut == "masked" and not reaches_its_time_limit(hearing):
+    if own and own.fault and own.fault.id == "truncation-as-terminal" and not reaches_its_time_limit(hearing):
         own = replace(own, fault=None, slip=None)
     if not own and not account and hearing.pins:  # the constants that we changed may be to blame
         unpinned = hearing.account([hearing.at_home("real", {})])
@@ -31,6 +31,16 @@ def in_its_setting(hearing: Hearing) -> Account | None:
         why = f": elsewhere {account.slip.message}" if account and account.slip else ""
         hearing.notes.append(note("needs-its-own-setting", f"it is exact on its own environment only{why}"))
     return own or account
+
+
+def also_drops_bootstrap(hearing: Hearing, account: Account) -> bool:
+    """Whether, beside another fault, it treats a time limit that it can meet as terminal."""
+    beside = account.fault is not None and account.fault.id != "truncation-as-terminal"
+    return (
+        beside
+        and account.fit.reading.at_cut == "masked"
+        and (hearing.take["takes_env"] or reaches_its_time_limit(hearing))
+    )
 
 
 def fits_at_home(hearing: Hearing, account: Account) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
+from ..faults.fault import Fault
 from ..faults.learning import LEARNING
 from ..faults.slips import Slip
 from ..search import OutOfRuns, search
@@ -34,6 +35,9 @@ class Search:
         self.tried: dict[str, bool] = {}
         self.best: tuple[tuple[bool, int], Recording, Reading] | None = None
 
+    def is_of(self, fault: Fault) -> bool:
+        return self.slip is not None and any(slip.message == self.slip.message for slip in fault.slips)
+
     def fails(self, moves: Script) -> bool:
         if repr(moves) not in self.tried:
             if self.runs >= RUNS or self.work >= WORK:
@@ -55,7 +59,7 @@ class Search:
             return False
         length = recording.steps.index(miss[1].step) + 1
         shown = replace(recording, steps=recording.steps[:length])
-        others = (s for fault in LEARNING if self.slip not in fault.slips for s in fault.slips if s.applies(right))
+        others = (s for fault in LEARNING if not self.is_of(fault) for s in fault.slips if s.applies(right))
         shared = self.slip is not None and any(fit([shown], other.of(right), self.spare) for other in others)
         if self.best is None or (shared, length) <= self.best[0]:
             self.best = (shared, length), recording, right

@@ -127,11 +127,23 @@ def table(shown: list[tuple[Move, Option]], recording: Recording, reading: Readi
         [unwrapped(s.raw[0]), unwrapped(s.raw[1]), s.reward, unwrapped(s.raw[3]), s.terminated, s.truncated]
         for s in steps
     ]
+    start = recording.steps[0].before
+    entries = [
+        [*state, *action, value]
+        for (twin, state), row in start.rows.items()
+        for action, value in row.items()
+        if not twin and value != start.blank and abs(value) < float("inf")
+    ]
+    constants = {"alpha": terms[-1].alpha if terms else None, "gamma": reading.gamma, "lambda": reading.lam or None}
+    constants |= {"initial": {"default": start.blank, "entries": entries}}
     finite = {
         key: value if abs(value) < float("inf") else str(value) for key, value in {"expected": due, "got": got}.items()
     }
     return Counterexample(
-        {"transitions": transitions} | finite, title, ["step", "s", "a", "r", "s′", "should be", "yours"], rows
+        {"transitions": transitions} | finite | constants,
+        title,
+        ["step", "s", "a", "r", "s′", "should be", "yours"],
+        rows,
     )
 
 

@@ -121,6 +121,10 @@ class Recorder(Tracer, Listener):
             via = self.program.place(caller.f_code.co_filename, caller.f_lineno)
             if take.look(self.program.place(frame.f_code.co_filename, line) | {"via": via}):
                 self.note_writer(take, frame, line)
+                if frame.f_code.co_name != "<module>" or len(frame.f_locals) < 100:
+                    held = [float(v) for v in frame.f_locals.values() if isinstance(v, NUMBERS) and 0 < v <= 1]
+                    for write in take.steps[-1]["writes"]:
+                        write.setdefault("held", held)
                 self.note_settings(take, [frame.f_locals], "late")
 
     def note_writer(self, take: Take, frame: FrameType, line: int) -> None:

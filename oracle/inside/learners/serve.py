@@ -61,7 +61,7 @@ def outline(program: Program, algorithm: str | None) -> dict[str, Any]:
         "envs": envs,
         "inline": is_random and any(updates(cell.filename) for cell in program.cells),
         "bare_reset": next(bare_resets(program), None),
-        "free": program.main.free_names,
+        "parameters": sorted({node.arg for node in nodes if isinstance(node, ast.arg)}),
         "bound": sorted({node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}),
         "functions": sorted({node.name for node in nodes if isinstance(node, ast.FunctionDef)}),
         "unused_rates": unused_rates(nodes),

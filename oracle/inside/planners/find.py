@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..listing import codes_of, definitions, has_blank, parsed, prose_around, root_name
+from ..listing import has_blank, prose_around, root_name
 from ..program import Program
 from ..roles import role_of, words
-from ..run import Run
 from .names import role
 from .syntax import Code, Definition, functions_by_name, methods, names_in, parts, repeats
 
@@ -93,27 +92,11 @@ def defined(program: Program) -> list[Piece]:
     if program.main is not program.module(program.path):  # an adapter stands for the file
         latest = {s.node.name: latest[s.node.name] for s in program.main.statements if isinstance(s.node, Definition)}
     found = []
-    for name, (node, filename) in (latest if program.main.statements else live(program)).items():
+    for name, (node, filename) in latest.items():
         if isinstance(node, ast.FunctionDef):
             found.append(Piece(program, name, node, filename))
         else:
             found += [Piece(program, f"{name}.{method.name}", method, filename, node) for method in methods(node)]
-    return found
-
-
-def live(program: Program) -> dict[str, tuple[Definition, str]]:
-    """The definitions of objects that were handed over as they are."""
-    with Run(program) as run:
-        run.load()
-        objects = definitions(run.namespace, program)
-    found: dict[str, tuple[Definition, str]] = {}
-    for name, value in objects.items():
-        code = codes_of(value)[0]
-        for node in parts(parsed(code.co_filename).tree or ast.Pass()):
-            if isinstance(node, Definition) and node.name == value.__name__:
-                first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
-                if first <= code.co_firstlineno <= (node.end_lineno or 0):
-                    found[name] = node, code.co_filename
     return found
 
 

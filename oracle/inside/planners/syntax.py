@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
-from ..listing import parsed, root_name
+from ..listing import root_name
 from ..program import Program
 from ..rewrite import name_of
 from ..roles import role_of
@@ -195,9 +195,8 @@ class Code:
 
 
 def trees(program: Program) -> list[ast.Module]:
-    """The project's code as far as it has been loaded. A live object's is known only by its file's name."""
+    """The project's code as far as it has been loaded."""
     cells = [cell for module in program.modules.values() for cell in module.cells]
-    cells += [parsed(name) for name in sorted(program.files - {cell.filename for cell in cells})]
     return [cell.tree for cell in cells if cell.tree]
 
 
