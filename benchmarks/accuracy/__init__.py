@@ -1,0 +1,1 @@
+"""What false_accusations.py and missed_faults.py are made of."""
