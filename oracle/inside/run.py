@@ -107,6 +107,7 @@ class Run:
             self.patch(owner, name, Stub())
         for name, value in (("float", float), ("int", int), ("bool8", np.bool_), ("Inf", np.inf), ("NINF", -np.inf)):
             self.patch(np, name, value)  # sound when the code was written
+        self.patch(gymnasium.Wrapper, "__getattr__", forwarded)
         self.patch(gymnasium, "make", lambda id, **options: self.make(id, 5, **options))
         self.undo.callback(gymnasium.registry.update, dict(gymnasium.registry))
         self.undo.callback(gymnasium.registry.clear)
@@ -217,7 +218,7 @@ class Run:
             code = step.tb_frame.f_code
             if code.co_filename in self.program.files:
                 places.append(self.program.place(code.co_filename, step.tb_lineno) | {"function": code.co_qualname})
-            inside_ours = os.path.dirname(code.co_filename) == os.path.dirname(__file__)
+            inside_ours = code.co_filename.startswith(os.path.dirname(__file__))
             step = step.tb_next
         kinds = {Overworked: "overworked", Stop: "stopped", SystemExit: "exit", NotImplementedError: "template"}
         kind = next((kind for base, kind in kinds.items() if isinstance(error, base)), "crash")
@@ -226,6 +227,13 @@ class Run:
         foreign = isinstance(error, OSError | ImportError | EOFError | gymnasium.error.Error)
         ours = inside_ours or in_library or foreign or "stub" in message.lower() or bool(self.importer.leaned_on)
         return Failure(kind, type(error).__name__, message, places, ours)
+
+
+def forwarded(wrapper: Any, name: str) -> Any:
+    """Before Gymnasium 1.0 a wrapper passed on what it did not have."""
+    if name.startswith("_") or name == "env":
+        raise AttributeError(name)
+    return getattr(wrapper.env, name)
 
 
 def no_input(*_: Any) -> str:

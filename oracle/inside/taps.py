@@ -104,14 +104,12 @@ class Taps:
             if form := form_of(node, program):
                 namespace[node.name] = self.tapped(namespace[node.name], form, method=False)
         elif isinstance(node, ast.ClassDef) and isinstance(kind := namespace.get(node.name), type):
-            if issubclass(kind, gymnasium.Wrapper):
-                return  # the environment within is tapped, and what this one changes shows as the code's own doing
             methods = [part for part in node.body if isinstance(part, ast.FunctionDef) and not part.decorator_list]
             forms = {method.name: form for method in methods if (form := form_of(method, program))}
             if forms:
                 name = "step" if "step" in forms else list(forms)[-1]
                 self.tap_class(kind, name, forms[name])
-            elif issubclass(kind, gymnasium.Env) and not issubclass(kind, tuple(self.classes)):
+            elif issubclass(kind, gymnasium.Env) and not issubclass(kind, (gymnasium.Wrapper, *self.classes)):
                 self.tap_class(kind)
         elif isinstance(node, ast.ImportFrom) and (node.module or "").startswith("gym"):
             for kind in (namespace.get(alias.asname or alias.name) for alias in node.names):
@@ -139,6 +137,13 @@ def takes_action(function: ast.FunctionDef) -> bool:
 def read_form(function: ast.FunctionDef, program: Program) -> Form | None:
     """It gives a few values, of which one is a reward: by their names, or else in Gym's order."""
     results = [node.value for node in ast.walk(function) if isinstance(node, ast.Return) and node.value]
+    delegates = any(isinstance(node, ast.Call) and name_of(node.func) == "step" for node in ast.walk(function))
+    if delegates and not any(isinstance(result, ast.Tuple) and len(result.elts) > 2 for result in results):
+        return None  # an agent's step, or a wrapper's that changes nothing: the environment within is tapped
+    if delegates and any(
+        isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) for node in ast.walk(function)
+    ):
+        return None
     tuples = [result for result in [*unpacked(function.name, program), *results] if isinstance(result, ast.Tuple)]
     shapes = [[role_of(name_of(item)) for item in found.elts] for found in tuples if 2 <= len(found.elts) <= 5]
     roles, named = inputs(function), next((shape for shape in shapes if "reward" in shape), None)

@@ -14,7 +14,7 @@ from ..faults.learning import LEARNING
 from ..faults.slips import Slip
 from .fit import Fit, fit
 from .reading import ON_STATES, REFERENCES, WHOLE_EPISODE, Reading, variants
-from .recording import Recording
+from .recording import Recording, Step
 
 MIN_UPDATES = 12
 MIN_BOOTSTRAPS = 4
@@ -38,9 +38,13 @@ class Evidence:
     on_actions: bool
     reshaped: bool = False
 
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [step for recording in self.recordings for step in recording.steps]
+
     def declared(self, role: str) -> list[float]:
         """The values that the code was given, or holds under that role from first to last."""
-        steps = [step for recording in self.recordings for step in recording.steps if step.writes]
+        steps = [step for step in self.steps if step.writes]
         held = [value for value in steps[0].settings.get(role, [])] if steps else []
         steady = [value for value in held if all(value in step.settings.get(role, held) for step in steps)]
         pinned = [recording.pins[role] for recording in self.recordings[:1] if role in recording.pins]
@@ -71,7 +75,7 @@ class Evidence:
     @cached_property
     def as_rewritten(self) -> "Evidence | None":
         """The same, with the rewards that the code's own variable held after each step, if it changed them."""
-        steps = [step for recording in self.recordings for step in recording.steps]
+        steps = self.steps
         rewritten: dict[tuple[object, ...], float] = {}
         for step in steps:
             held = step.settings.get("reward") or []
@@ -93,7 +97,7 @@ class Evidence:
     @cached_property
     def rhythm(self) -> tuple[bool, bool, bool]:
         """Whether the table is written before an episode ends; on its first step; and in several entries at once."""
-        steps = [step for recording in self.recordings for step in recording.steps if step.writes and not step.last]
+        steps = [step for step in self.steps if step.writes and not step.last]
         several = sum(len(step.changes) > 1 or len(step.writes) > 1 for step in steps)
         return bool(steps), any(step.first for step in steps), several > 0
 
@@ -173,9 +177,9 @@ def freedoms(evidence: Evidence, reading: Reading, loose: bool) -> Iterator[tupl
 def as_reference(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
     effort = 0
     for reading in readings(algorithm, evidence, loose) if suits(algorithm, evidence) else ():
-        for seen, free in freedoms(evidence, reading, loose) if effort <= 4 * MAX_EFFORT else ():
+        for seen, free in freedoms(evidence, reading, loose) if effort <= 2 * MAX_EFFORT + len(evidence.steps) else ():
             found = fit(seen.recordings, reading, evidence.spare, free)
-            effort += found.effort * bool(free)
+            effort += found.effort * bool(free or loose)
             if telling(found) and plausible(found, evidence):
                 return Account(algorithm, found, reading, seen)
     return None
@@ -216,8 +220,8 @@ def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
     ]
     effort = 0
     for fault, slip, right, seen, free in queue:
-        if loose and effort > MAX_EFFORT:
-            break
+        if free and effort > MAX_EFFORT:
+            continue
         found = fit(seen.recordings, slip.of(right), evidence.spare, free)
         effort += found.effort * bool(free)
         if found and found.informative >= MIN_UPDATES and plausible(found, evidence) and improves(found, right, seen):

@@ -47,6 +47,11 @@ def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
         return hearing.unchecked("not-driven", reason)
     if account and account.slip and account.slip.vague and account.fit.reading.plans and hearing.learner.layout.rows:
         return hearing.unchecked("unclear", "its states are encoded in a way that could not be confirmed")
+    plainest = {"dyna-q": ("planning", 0), "n-step-sarsa": ("n", 1)}.get(hearing.algorithm, ("lambda", 0))
+    if account and account.algorithm != hearing.algorithm and hearing.algorithm not in ONE_STEP:
+        held = account.evidence.steps[0].settings
+        if plainest[1] in held.get(plainest[0], []) + held.get("n", []) * (hearing.algorithm == "dyna-q"):
+            return hearing.unchecked("too-little-seen", f"it was only seen with {plainest[0]} = {plainest[1]}")
     loose = account and (account.fit.reading.family == "dyna" if not account.slip else account.slip.vague)
     if why := another_problem(hearing) or (loose and unusual(hearing)):
         return hearing.unchecked("unclear", f"its updates do not match the textbook's, but {why}")
@@ -66,6 +71,9 @@ def about_mismatch(hearing: Hearing, evidence: Evidence, miss: Fit) -> Subject |
         ),
         "every update goes towards the right target, by step sizes that follow no known schedule": lambda: (
             reading.n == 1 and fit(evidence.recordings, reading, evidence.spare, "alpha", any_schedule=True)
+        ),
+        "its policy may be a softmax whose temperature could not be found": lambda: (
+            reading.uses_epsilon and any("exp(" in line for line in lines(hearing)) and not evidence.declared("epsilon")
         ),
         "neither its α nor its γ could be found": lambda: (
             not (evidence.has_alpha or evidence.gammas or reading.n == WHOLE_EPISODE)

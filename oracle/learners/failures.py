@@ -9,7 +9,7 @@ from ..verdict import Check, Finding, Subject
 from .layout import Take
 
 Failure = dict[str, Any]
-SELF_INFLICTED = ("NameError", "UnboundLocalError", "ZeroDivisionError", "RecursionError")
+SELF_INFLICTED = ("UnboundLocalError", "RecursionError")
 WRONG_CALL = re.compile(r"missing \d+ required|positional arguments? but|unexpected keyword|multiple values for")
 
 ADAPTER = '''\

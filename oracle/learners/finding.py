@@ -19,6 +19,7 @@ from .surveying import Way, learners_in, survey
 from .trial import Shot, Trial
 
 MAX_REPEATS = 12  # of one crash before the first step, after which other forms of the arguments will not help
+SHORTEST = 6
 ORDER = {"loop": 0, "agent": 1, "update": 2, "choice": 3, "template": 4}  # a loop is judged with what it calls
 Definition = dict[str, Any]
 Attempt = tuple[int, Way, Failure]  # the steps taken before it failed
@@ -92,6 +93,9 @@ class Finder:
             if not self.crashes(tried[-1][1]):
                 break
         way, shot = max(tried, key=lambda pair: sum(len(take["steps"]) for take in pair[1].reply["takes"]))
+        if self.crashes(shot):  # it may divide by an episode's length less one, say
+            gentle = way | {"shortest": SHORTEST}
+            way, shot = (way, shot) if self.crashes(retried := survey(self.session, gentle)) else (gentle, retried)
         self.ran = shot.reply["ran"]
         crashed = self.crashes(shot)
         trained = self.add_takes(way, shot, lambda statement: statement not in crashed)

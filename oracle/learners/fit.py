@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from .moves import Move, Option, Rates, moves
-from .reading import Reading
+from .reading import WHOLE_EPISODE, Reading
 from .recording import Recording, Step, Unknown
 
 SCHEDULE_CLOCKS = (
@@ -97,15 +97,15 @@ def fit(
             if not (free or reading.averaging or declared("alpha", move.step, move.step, recording, [])):
                 choices = [rates._replace(alpha=alpha) for alpha in move.held for rates in choices[:1]] + choices
             previous = move.step
-            found.effort += 1
+            found.effort += len(choices) * (1 + len(move.observed) // 4)
             try:
                 explained = solve(found, move, choices, free) if free else explain(move, choices)
             except Unknown:
                 continue
             except (OverflowError, ZeroDivisionError):
                 explained = False
-            if not explained and move.step.next_state is None and not move.step.terminated:
-                continue  # it may have bootstrapped, from a state that the recording does not show
+            if not explained and is_beyond_telling(move, found):
+                continue
             if not explained or (free and not found.clocks and not any_schedule):
                 found.mismatch = recording, move
                 return found
@@ -114,6 +114,19 @@ def fit(
     least = 2 if free == "reward" else MIN_COINCIDENCES
     found.consistent = not free or any_schedule or any(clock.confirmed(least) for clock in found.clocks)
     return found
+
+
+def is_beyond_telling(move: Move, found: Fit) -> bool:
+    """A target from a state that the recording does not show; or a flush of updates, each by a step size of its own."""
+    if move.step.next_state is None and not move.step.terminated:
+        return True
+    flush = found.reading.family == "returns" and not found.reading.averaging and len(move.step.writes) > 1
+    return (
+        flush
+        and found.reading.n < WHOLE_EPISODE
+        and (len(found.alphas) < 8 or len(set(found.alphas[-12:])) > 1)
+        and len(move.step.settings.get("alpha", [])) != 1
+    )
 
 
 def rates_at(

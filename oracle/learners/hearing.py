@@ -1,10 +1,11 @@
 """The runs made of one learner as one algorithm, and what can be read from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..locate import Place, Statement, blame
 from ..verdict import Counterexample, Finding, Subject
 from . import failures
+from .choice import picks
 from .diagnosis import Account, Evidence, identify
 from .learner import MOST_STEPS, Learner
 from .notes import course_rewards
@@ -25,6 +26,10 @@ class Charge:
 
     finding: Finding
     case: Counterexample | None = None
+
+
+def is_greedy(evidence: Evidence) -> bool:
+    return not any(pick.explores for recording in evidence.recordings for pick in picks(recording))
 
 
 class Hearing:
@@ -83,7 +88,14 @@ class Hearing:
         """A right account under any reading of missing entries, or else a wrong one."""
         accounts = []
         for evidence in self.evidence(shots):
-            accounts.append(identify(evidence, [self.algorithm], faulty=True))
+            account = identify(evidence, [self.algorithm], faulty=True)
+            if (
+                account
+                and (account.algorithm, self.algorithm) == ("q-learning", "expected-sarsa")
+                and is_greedy(evidence)
+            ):
+                account = replace(account, algorithm=self.algorithm)  # under a greedy policy the two are one
+            accounts.append(account)
             if self.is_right(accounts[-1]):
                 return accounts[-1]
         return next(filter(None, accounts), None)

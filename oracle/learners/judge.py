@@ -7,12 +7,14 @@ from . import charges, doubts, failures, formula
 from .behaviour import OTHER_POLICY, Behaviour
 from .choice import Accusation
 from .diagnosis import Account, nearest_miss, readings, suits
+from .failures import Failure
 from .fit import fit
 from .hearing import AT_EPISODE_ENDS, Charge, Hearing
 from .learner import Learner
 from .notes import notes_for
 from .parameters import check_parameters
 from .setting import also_drops_bootstrap, in_its_setting
+from .trial import Shot
 
 
 def judge(learner: Learner, algorithm: str) -> Subject:
@@ -32,15 +34,21 @@ def judge(learner: Learner, algorithm: str) -> Subject:
 
 
 def unfinished(hearing: Hearing) -> Subject | None:
-    """A crash within training is never a pass."""
+    """A crash within training is never a pass. It is the code's own if it also happens with nothing of ours changed."""
     name, outline = hearing.learner.name, hearing.learner.outline
-    for shot in hearing.binding:
-        for failure in shot.reply["failures"]:
-            if failure["statement"] == hearing.take["statement"] and failures.in_training(failure, shot.take, outline):
-                if failures.is_own_fault(failure, hearing.way["loop"] == "file", False, outline):
-                    return failures.crashed(name, hearing.algorithm, failure, outline)
-                return failures.obstructed(name, hearing.algorithm, failure, outline)
-    return None
+
+    def crash(shots: list[Shot]) -> Failure | None:
+        found = ((shot, failure) for shot in shots for failure in shot.reply["failures"])
+        in_loop = ((shot, failure) for shot, failure in found if failure["statement"] == hearing.take["statement"])
+        return next((failure for shot, failure in in_loop if failures.in_training(failure, shot.take, outline)), None)
+
+    if not (failure := crash(hearing.binding)):
+        return None
+    untouched = crash([hearing.at_home("real", {})]) if hearing.own else None
+    as_it_is = hearing.way["loop"] == "file" and untouched is not None
+    if failures.is_own_fault(untouched or failure, as_it_is, False, outline):
+        return failures.crashed(name, hearing.algorithm, untouched or failure, outline)
+    return failures.obstructed(name, hearing.algorithm, failure, outline)
 
 
 def unexplained(hearing: Hearing) -> Subject:

@@ -56,14 +56,32 @@ class Seen:
     counts: bool  # every change was an increase by one
 
 
+def births(take: Take, tables: list[dict[str, Any]]) -> Counter[float]:
+    """The values with which entries first appear in a dictionary."""
+    known = {(*table["path"], *key) for table in tables for key, _ in table["initial"]}
+    paths, born = [table["path"] for table in tables], Counter[float]()
+    for write in (write for step in take["steps"] for write in step["writes"] if write["table"] in paths):
+        cells = {(*write["table"], *key): value for key, value in write["cells"]}
+        born.update(value for key, value in cells.items() if key not in known)
+        known.update(cells)
+    return born
+
+
+def usual_birth(take: Take, tables: list[dict[str, Any]]) -> list[float]:
+    """The value that most new entries have, if there is one. A count's first 1 is no default."""
+    born = births(take, tables) + Counter(value for table in tables for _, value in table["initial"])
+    counting = any(role_of(table["path"][-1]) == "counts" for table in tables)
+    return [value for value, count in born.most_common(1) if count >= max(3, born.total() / 2) and not counting]
+
+
 def observe(take: Take, table: dict[str, Any]) -> tuple[list[Seen], dict[Key, float]]:
     values = {tuple(key): value for key, value in table["initial"]}
-    steps = []
+    steps, blank = [], table["fill"] or next(iter(usual_birth(take, [table])), 0.0)
     for step in take["steps"]:
         moved: dict[Key, float] = {}
         for write in step["writes"]:
             for key, value in write["cells"] if write["table"] == table["path"] else ():
-                moved[tuple(key)] = value - values.get(tuple(key), table["fill"] or 0.0)
+                moved[tuple(key)] = value - values.get(tuple(key), blank)
                 values[tuple(key)] = value
         keys = sorted((key for key in moved if moved[key]), key=lambda key: -abs(moved[key]))
         state, action, *_, first = step["move"]

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import cached_property
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 from ...algorithms import rules
@@ -150,6 +151,12 @@ class Returns:
             counts[self.cells[t]] += 1
             self.counts[t] = counts[self.cells[t]]
 
+    @cached_property
+    def to_the_end(self) -> list[float]:
+        """Each step's Monte Carlo return, built backwards once."""
+        gamma, rewards = self.reading.discount(self.reading.gamma, self.episode[-1]), [s.reward for s in self.episode]
+        return list(accumulate(rewards[::-1], lambda rest, reward: rules.td_target(reward, gamma, rest)))[::-1]
+
     def move(self, t: int) -> Move:
         step, reading = self.episode[t], self.reading
         oldest = t - reading.n + 1 - reading.delay
@@ -214,6 +221,8 @@ class Returns:
     ) -> tuple[float, float, float]:
         """The rewards' part of the return from `tau`, the discount on the rest, and the value that stands for it."""
         reading, steps = self.reading, self.episode[tau : min(tau + self.reading.n, t + 1)]
+        if reading.n == WHOLE_EPISODE and not (reading.mixed or reading.window):
+            return self.to_the_end[tau], 0.0, 0.0
         rewards = [rates.reward if step is self.episode[t] else step.reward for step in steps]
 
         def next_value(step: Step) -> float | None:
@@ -319,9 +328,12 @@ def dyna_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
             Option({cell: sum(o.changes[cell] for o in each) / len(each) for cell in each[0].changes}, each[0].terms)
         ]
 
-    for step in (step for episode in recording.learning_episodes for step in episode):
+    learning = {id(step) for episode in recording.learning_episodes for step in episode}
+    for step in recording.steps:
         pair = (step.state, step.action)
         model.setdefault(pair, []).append(step)
+        if id(step) not in learning:
+            continue
         real = next((write for write in step.writes if (0, *pair) in write.changes), Write(step.before, {}, None))
         first = Move(
             step,

@@ -50,7 +50,10 @@ def taken(view: View) -> list[float]:
 
 
 def expected(view: View) -> list[float]:
-    """The mean under ε-greedy, exploring over all actions or over the others only, or under a softmax."""
+    """The mean under ε-greedy, exploring over all actions or over the others only, or under a softmax.
+
+    Where the code holds no ε, `epsilon` is one of its unnamed numbers, and may be a temperature.
+    """
     row, epsilon, found = view.ahead, view.epsilon, []
     allowed = [row[action] for action in view.allowed if action in row]
     for values in [list(row.values())] + [allowed] * (0 < len(allowed) < len(row)):
@@ -58,7 +61,9 @@ def expected(view: View) -> list[float]:
         others = [sorted(values)[:-1], [value for value in values if value < top]]
         found += [rules.epsilon_greedy_value(values, epsilon)]
         found += [(1 - epsilon) * top + epsilon * sum(rest) / len(rest) if rest else top for rest in others]
-        for temperature in filter(None, view.step.settings.get("temperature", [])):
+        for temperature in filter(
+            None, view.step.settings.get("temperature", [] if "epsilon" in view.step.settings else [epsilon])
+        ):
             found += [rules.expectation(values, rules.softmax_probabilities(values, temperature))]
     return found
 

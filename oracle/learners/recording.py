@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from .layout import Cell, Key, Layout, Take, extended
+from .layout import Cell, Key, Layout, Take, births, extended, usual_birth
 
 # An update takes a few dozen roundings at most, each relative to the largest number in play. Returns over a long
 # episode take more, so no format is trusted beyond 2⁻⁴⁵.
@@ -124,16 +124,10 @@ def blanks(take: Take, layout: Layout) -> list[float | None]:
     tables = [table for table in take["tables"] if tuple(table["path"]) in layout.paths]
     if fills := [table["fill"] for table in tables if table["fill"] is not None]:
         return fills[:1]
-    known = {(*table["path"], *key) for table in tables for key, _ in table["initial"]}
-    born: Counter[float] = Counter()
-    for write in (write for step in take["steps"] for write in step["writes"] if tuple(write["table"]) in layout.paths):
-        cells = {(*write["table"], *key): value for key, value in write["cells"]}
-        born.update(value for key, value in cells.items() if key not in known)
-        known.update(cells)
-    if not born:
+    if not births(take, tables):
         return [0.0]
-    usual = [value for value, count in born.most_common(1) if count >= max(3, born.total() / 2)]
-    return list(dict.fromkeys([*usual, *take["steps"][0]["early"].get("initial-value", []), 0.0, None]))
+    declared = take["steps"][0]["early"].get("initial-value", [])
+    return list(dict.fromkeys([*usual_birth(take, tables), *declared, 0.0, None]))
 
 
 class Reader:

@@ -59,7 +59,7 @@ def working(move: Move, option: Option, reading: Reading, double: bool) -> tuple
     term = next((term for term in option.terms[::-1] if term.cell == cell), option.terms[0] if option.terms else None)
     if cell not in option.changes or term is None:
         return f"{name} stays {number(due)}", due, has(cell)
-    ends = move.step.terminated and not term.next_value
+    ends = (move.step.terminated or not term.discount) and not term.next_value
     ahead = "" if ends else f" + {operand(term.discount)}·{operand(term.next_value)}"
     error = f"({number(term.reward, True)}{ahead} − {operand(term.estimate)})"
     start, trace = term.estimate, ""

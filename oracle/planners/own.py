@@ -148,7 +148,7 @@ def ends_as_given(model: Message, result: Result) -> bool:
     problem = result.problem
     ended = {o[1] for row in problem.outcomes for listed in row for o in listed if o[3]}
     fixed = not any(problem.offered[s] for s in ended)
-    return (fixed or (bool(result.given) and is_absorbing(model))) and standing(
+    return (fixed or ((bool(result.given) or problem.gamma < 1) and is_absorbing(model))) and standing(
         result, PAST_THE_END.of(RIGHT)
     ) == "right"
 

@@ -136,7 +136,7 @@ class Supply:
 
     def value(self, role: str) -> Any:
         if role == "rate":
-            return next(self.unnamed)
+            return 4 if self.forms.get("unnamed") == "size" else next(self.unnamed)
         if role not in self.given:
             self.given[role] = self.made(role)
         return self.given[role]

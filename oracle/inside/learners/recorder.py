@@ -196,6 +196,13 @@ class Recorder(Tracer, Listener):
             raise ImportError("its action comes from a module that is missing")
         state, first = self.position(env, form, arguments)
         action = plain(arguments[form.action])
+        if (
+            form.state is not None
+            and take.steps
+            and take.steps[-1]["move"][:2] == [state, action]
+            and not take.steps[-1]["writes"]
+        ):
+            first = take.steps.pop()["move"][7]  # it asks twice about one step
         result, outcome = self.world.step(env, form, real)
         there = plain(outcome.state)
         self.where[id(getattr(env, "core", env))] = (there, False)

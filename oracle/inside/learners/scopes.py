@@ -128,14 +128,26 @@ def modes(frame: FrameType) -> list[str]:
         found += [f"{word}_{frame.f_code.co_name}" if value is True else word for word in mode(name, value)]
         if is_holder(type(value)) and role_of(name) != "env":
             built_from = parameters(getattr(type(value).__init__, "__code__", mode.__code__))
-            found += [word for key, held in members(value).items() if key in built_from for word in mode(key, held)]
+            found += [
+                word
+                for key, held in members(value).items()
+                if key in built_from or is_off(key, held)
+                for word in mode(key, held)
+            ]
             found.append(type(value).__name__)
     return found
+
+
+def is_off(name: str, value: Any) -> bool:
+    """An experiment often begins with no planning or no traces, and only its later runs show the algorithm."""
+    return isinstance(value, NUMBERS) and bool(value == 0) and role_of(name) in ("planning", "lambda")
 
 
 def mode(name: str, value: Any) -> list[str]:
     if role_of(name) in NOT_MODES:
         return []
+    if is_off(name, value):
+        return ["off"]
     if isinstance(value, FunctionType | MethodType | type):
         return [value.__name__]
     return [name] if value is True else [value[:40]] if isinstance(value, str) else []

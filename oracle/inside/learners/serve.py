@@ -167,7 +167,9 @@ def record(
     with_listing: bool = False,
 ) -> dict[str, Any]:
     recorder = (InlineRecorder if way.get("inline") else Recorder)(
-        program, World(world, script, seed, program.memory), Plan(**plan, finish=way.get("finish", False))
+        program,
+        World(world, script, seed, program.memory, way.get("shortest", 0)),
+        Plan(**plan, finish=way.get("finish", False)),
     )
     run = Run(program, recorder, seed=seed, pins=pins, width=way["width"], environment=environment, listener=recorder)
     recorder.namespace = run.namespace

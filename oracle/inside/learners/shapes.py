@@ -255,14 +255,23 @@ def with_forms(way: Way, subjects: list[Any], text: str) -> Iterator[Way]:
         if p.default is p.empty or role_of(p.name) == "config"
     }
     roles |= {"policy"} if "config" in roles and "policy" in text and way["loop"] == "memory" else set()
-    policies = ("matrix", "vector") if way["loop"] == "memory" else POLICY_FORMS
+    policies = (
+        ("matrix", "vector")
+        if way["loop"] == "memory"
+        else POLICY_FORMS[:: -1 if re.search(r"(?i)(policy|pi)\w*\.\w+\(", text) else 1]
+    )
     tables = TABLE_FORMS[2:] + TABLE_FORMS[:2] if re.search(r"\.(get|values|items|setdefault)\(", text) else TABLE_FORMS
     options = {
         "policy": policies if "policy" in roles else (None,),
+        "unnamed": ("rate", "size") if None in roles and way["loop"] == "own" else (None,),
         "space": SPACE_FORMS if roles & {"state-space", "action-space"} else (None,),
         "table": tables if roles & {"q", "v"} or way["loop"] == "choices" else (None,),
     }
-    for chosen in product(*options.values()):
+
+    def unusualness(chosen: tuple[str | None, ...]) -> int:
+        return sum(forms.index(form) for forms, form in zip(options.values(), chosen, strict=True))  # pyright: ignore
+
+    for chosen in sorted(product(*options.values()), key=unusualness):
         yield way | {name: form for name, form in zip(options, chosen, strict=True) if form}
 
 

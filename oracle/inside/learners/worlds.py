@@ -84,10 +84,11 @@ def written(outcome: Outcome, result: Any, form: Form, env: Any) -> Any:
 class World:
     """A script's step is the index of the next state (or STAY), the reward, and how the episode goes on."""
 
-    def __init__(self, kind: str, script: list[list[Any]], seed: int, memory: dict[Any, Any]) -> None:
+    def __init__(self, kind: str, script: list[list[Any]], seed: int, memory: dict[Any, Any], shortest: int) -> None:
         self.kind, self.script, self.memory = kind, script, memory
         self.random = random.Random(seed)
-        self.time = 0
+        self.time = self.age = 0
+        self.shortest = shortest  # no episode is ended before so many steps, for code that never meets shorter ones
 
     def landmarks(self, env: Any) -> Landmarks | None:
         if self.kind == "real" or not isinstance(env, Made) or not hasattr(env.core, "initial_state_distrib"):
@@ -98,7 +99,7 @@ class World:
         return self.memory[key]
 
     def reset(self, env: Any, real: Callable[[], Any]) -> Any:
-        result, marks = real(), self.landmarks(env)
+        result, marks, self.age = real(), self.landmarks(env), 0
         if not marks or len(marks.starts) == 1:
             return result
         env.core.s = state = self.random.choice(marks.starts)
@@ -117,6 +118,10 @@ class World:
             outcome = self.scripted(outcome, here, marks, isinstance(env, Made))
         elif isinstance(env, Made):
             outcome = self.hastened(outcome, marks, env._max_episode_steps is not None)
+        self.age += 1
+        if marks and self.age < self.shortest and (outcome.terminated or outcome.truncated):
+            _, reward, _ = next((found[0] for found in marks.arrivals if not found[0][2]), (0, 0, False))
+            outcome = Outcome(here, outcome.reward if self.kind == "probe" else reward, False, False, outcome.blurred)
         if marks:
             env.core.s = outcome.state
         return written(outcome, result, form, env), outcome
