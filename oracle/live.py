@@ -3,8 +3,11 @@
 import json
 import os
 import re
+import sys
+import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +18,7 @@ from .verdict import Subject, Verdict
 if TYPE_CHECKING:
     from .inside.live.program import LiveProgram
 
+NEED_SOURCE = ("crash", "wrong-update", "trace-not-reset", "episode-boundary-leak")
 _one_at_a_time = threading.RLock()  # a run patches the process
 
 
@@ -30,6 +34,11 @@ def check(subject: Any = None, algorithm: str | None = None, *, allow: Iterable[
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
     if not isinstance(algorithm, str | None):
         raise InputError(f"algorithm must be an id such as 'q-learning', not a {type(algorithm).__name__}")
+    with _one_at_a_time, no_litter():
+        return dispatch(subject, algorithm, allow, seed)
+
+
+def dispatch(subject: Any, algorithm: str | None, allow: tuple[str, ...], seed: int) -> Verdict:
     if subject is None:
         from .notebooks import check_cells
 
@@ -39,8 +48,7 @@ def check(subject: Any = None, algorithm: str | None = None, *, allow: Iterable[
 
         path, _, entry = os.fspath(subject).partition("::")
         return check_file(path, algorithm=algorithm, entry=entry or None, allow=allow, seed=seed)
-    with _one_at_a_time:
-        return without_adapters(check_object(subject, algorithm, allow, seed))
+    return without_adapters(check_object(subject, algorithm, allow, seed))
 
 
 def assert_correct(
@@ -66,26 +74,59 @@ def check_object(subject: Any, algorithm: str | None, allow: tuple[str, ...], se
             f"can't check a {type(subject).__name__}: pass the Python code that learns or plans, or its file"
         )
     try:
-        program = LiveProgram(target)
+        try:
+            program = LiveProgram(target)
+        except Obstacle:  # it may lie in an environment that the code can do without
+            program = LiveProgram(target, with_setting=False)
     except Obstacle as obstacle:
         kind, reason = obstacle.args
         return Verdict("", seed, [Subject(target.root.__name__, algorithm, "unchecked", reason, obstacle=kind)])
+    with closing(program):
+        verdict = judge_copies(program, algorithm, allow, seed)
+    return verdict if program.has_source else replace(verdict, subjects=list(map(without_source, verdict.subjects)))
+
+
+def judge_copies(program: "LiveProgram", algorithm: str | None, allow: tuple[str, ...], seed: int) -> Verdict:
+    """From emptied tables, and failing that as they are: what was emptied may be needed, as counts that start at 1."""
+    from . import judging
 
     def judge() -> Verdict:
         session = Session(lambda request: send(program, request), seed, algorithm=algorithm, entry=program.entry)
-        subjects, unjudged = judging.judge(session, allow)
-        return Verdict(os.path.basename(program.origin.file or ""), seed, subjects, unjudged)
+        return Verdict(os.path.basename(program.origin.file or ""), seed, *judging.judge(session, allow))
 
-    try:
-        verdict = judge()
-        if verdict.verdict == "pass" or not program.forgot:
-            return verdict
-        program.blank, program.memory = False, {}  # what was emptied may have been needed, as counts that start at 1
-        as_it_is = judge()
-        crashed = any(fault.id == "crash" for subject in verdict.subjects for fault in subject.faults)
-        return as_it_is if as_it_is.verdict == "pass" or crashed else verdict
-    finally:
-        program.close()
+    emptied = judge()
+    if emptied.verdict == "pass" or not program.forgot:
+        return emptied
+    program.blank, program.memory = False, {}
+    as_they_are = judge()
+    crashed = any(fault.id == "crash" for subject in emptied.subjects for fault in subject.faults)
+    return as_they_are if as_they_are.verdict == "pass" or crashed else emptied
+
+
+def without_source(subject: Subject) -> Subject:
+    """How to call code is partly read from its text, so a fault that a wrong call could cause proves nothing."""
+    doubtful = any(fault.id in NEED_SOURCE for fault in subject.faults)
+    if subject.verdict != "unchecked" and not doubtful:
+        return subject
+    reason = "its source is not available, as at a plain Python prompt; define it in a file or a notebook"
+    return Subject(subject.name, subject.algorithm, "unchecked", reason, obstacle="no-source")
+
+
+@contextmanager
+def no_litter() -> Iterator[None]:
+    """Hypothesis, if a search imports it, would make a folder in the user's. Their own use of it is left as it was."""
+    module, variable = "hypothesis.configuration", "HYPOTHESIS_STORAGE_DIRECTORY"
+    if variable in os.environ or getattr(sys.modules.get(module), "__hypothesis_home_directory", None):
+        yield
+        return
+    with tempfile.TemporaryDirectory(prefix="bellcheck-") as scratch:
+        os.environ[variable] = scratch
+        try:
+            yield
+        finally:
+            del os.environ[variable]
+            if module in sys.modules:
+                sys.modules[module].set_hypothesis_home_dir(None)
 
 
 def send(program: "LiveProgram", request: Message) -> Message:

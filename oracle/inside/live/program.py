@@ -18,27 +18,25 @@ from ..source import make_cell
 from ..tracer import untraced
 from .learnt import forget, written_in
 from .snapshot import Copy, Snapshot, package_of
-from .sources import Obstacle, origin_of
+from .sources import origin_of
 from .target import Target
 
 THAW = "_bellcheck_thaw"
 SETTING = ("env", "model", "reward", "states", "actions", "state-space", "action-space", "n-states", "n-actions")
-NO_SOURCE = "its source is not available, as in a plain Python prompt or `exec`; define it in a file or a notebook"
 
 
 class LiveProgram(Program):
     """With `blank` set, copies start with their learnt tables emptied; `forgot` tells whether any had to be."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, with_setting: bool = True) -> None:
         self.target, self.blank, self.forgot = target, True, False
         first = target.functions[0]
         self.origin = origin_of(first.__code__.co_filename)
         self.snapshot = snapshot = Snapshot(first.__globals__, package_of(target.root))
         sources = snapshot.sources
-        snapshot.hold(snapshot.home, setting_of(target, snapshot.home))
+        snapshot.hold(snapshot.home, setting_of(target, snapshot.home) if with_setting else {})
         snapshot.take(target.held(sources))
-        if not any(function.__code__ in sources.homes for function in target.functions):
-            raise Obstacle("no-source", NO_SOURCE)
+        self.has_source = any(function.__code__ in sources.homes for function in target.functions)
 
         self.path = Path(first.__globals__.get("__file__") or "notebook").resolve()
         self.folder, self.known, self.memory = self.path.parent, {}, {}
@@ -74,7 +72,7 @@ class LiveProgram(Program):
 
     def as_module(self) -> Module:
         homes = self.snapshot.sources.homes
-        cells = list(self.snapshot.sources.cells.values())[::-1]
+        cells = list(self.snapshot.sources.cells.values())[::-1] + self.snapshot.sources.sketches
         module = Module([], True, {})
         module.cells = cells
         for cell in cells:
@@ -126,8 +124,16 @@ class LiveProgram(Program):
 def setting_of(target: Target, scope: dict[str, Any]) -> dict[str, Any]:
     """The globals that the subject is evidently meant to be called with, such as `env`."""
     parameters = [(f, p) for f in target.functions for p in inspect.signature(f).parameters.values()]
-    names = [p.name for f, p in parameters if role_in(f, p) in SETTING and p.name not in target.arguments]
-    return {name: scope[name] for name in names if name in scope and not isinstance(scope[name], ModuleType)}
+    wanted = {p.name: role_in(f, p) for f, p in parameters if p.name not in target.arguments}
+    found = {name: scope[name] for name, role in wanted.items() if role in SETTING and name in scope}
+    if "env" in {role for name, role in wanted.items() if name not in found}:
+        found |= {name: value for name, value in scope.items() if name[0] != "_" and is_environment(value)}
+    return {name: value for name, value in found.items() if not isinstance(value, ModuleType)}
+
+
+def is_environment(value: Any) -> bool:
+    kind = value if isinstance(value, type) else type(value)
+    return all(inspect.isfunction(getattr(kind, name, None)) for name in ("step", "reset"))
 
 
 def may_be_derived(slot: str, value: Any, written: set[str]) -> bool:

@@ -19,8 +19,9 @@ import sysconfig
 import time
 from abc import ABCMeta
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from types import CellType, CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -40,9 +41,12 @@ Slot = tuple[Any, str, Any]  # a function, class or module's scope; the name of 
 Maker = Callable[["Copy"], Any]
 
 
+def is_named(value: Any) -> bool:
+    return isinstance(value, type) or inspect.isroutine(value)
+
+
 def package_of(value: Any) -> str:
-    named = isinstance(value, type) or inspect.isroutine(value)
-    name = value.__name__ if isinstance(value, ModuleType) else (value if named else type(value)).__module__
+    name = value.__name__ if isinstance(value, ModuleType) else (value if is_named(value) else type(value)).__module__
     return (name or "").partition(".")[0]
 
 
@@ -125,8 +129,7 @@ class Snapshot(pickle.Pickler):
 
     def maker_for(self, value: Any) -> Maker | None:
         """How a run gets its own version of something that is not to be pickled."""
-        is_code = isinstance(value, type | ModuleType) or inspect.isroutine(value)
-        name = getattr(value, "__name__", "") if is_code else ""
+        name = getattr(value, "__name__", "") if is_named(value) else ""
         if owner := next((module for module in PATCHED if vars(module).get(name) is value), None):
             return lambda _: getattr(owner, name)
         if package_of(value) in STOOD_IN_FOR - {self.package} and not is_made(value):
@@ -135,8 +138,8 @@ class Snapshot(pickle.Pickler):
             self.add_function(value)
             return lambda copy: copy.function(value)
         if type(value) in (type, ABCMeta) and self.is_users(value) and "_fields" not in vars(value):
-            self.add_class(value)
-            return lambda copy: copy.kind(value)
+            self.add_class(kind := cast(type, value))
+            return lambda copy: copy.kind(kind)
         if isinstance(value, ModuleType) and self.is_users(value):
             self.modules.append(value)
             return lambda copy: copy.module(vars(value))
@@ -170,8 +173,9 @@ class Snapshot(pickle.Pickler):
             if self.is_users(type(core)):
                 return same, (core,)
             limit = getattr(value, "_max_episode_steps", None)
+            spec = core.spec and replace(core.spec, max_episode_steps=limit)  # a wrapper's own is cached when read
             self.makers[id(made)] = made, lambda copy: functools.partial(made, copy.run)
-            return made, (type(core), vars(core), limit, value.spec, 5 if package_of(core) == "gymnasium" else 4)
+            return made, (type(core), vars(core), limit, spec, 5 if package_of(core) == "gymnasium" else 4)
         return NotImplemented
 
     def add_function(self, function: FunctionType) -> None:

@@ -10,10 +10,11 @@ import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from types import CodeType
 from typing import Any
 
-from ..rewrite import Rewriter, signatures
+from ..rewrite import Rewriter, placed, signatures
 from ..source import Cell, make_cell
 
 Definition = ast.FunctionDef | ast.ClassDef | ast.Lambda
@@ -54,15 +55,46 @@ def first_line(node: Definition) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
 
 
+def lines_of(code: CodeType) -> list[str]:
+    if code.co_filename == "<string>" and sys.argv[:1] == ["-c"]:
+        return sys.orig_argv[-len(sys.argv)].splitlines(True)
+    return inspect.findsource(code)[0]
+
+
+def sketch(code: CodeType) -> str:
+    """Stands in for missing source, to be searched and never run: the names used, and whether it stores and returns."""
+    operations = [op for part in nested(code) for op in dis.get_instructions(part)]
+    names = {name for part in nested(code) for name in (*part.co_names, *part.co_varnames, *part.co_freevars)}
+    body = [f"_.{name}()" for name in sorted(names) if name.isidentifier()]
+    body += ["_[_] = _"] * any(op.opname == "STORE_SUBSCR" for op in operations)
+    returns = any(b.opname == "RETURN_VALUE" and a.argrepr != "None" for a, b in pairwise(dis.get_instructions(code)))
+    return (
+        "\n" * (code.co_firstlineno - 1)
+        + f"def {code.co_name}():\n    {'; '.join(body + ['return _'] * returns) or '_'}\n"
+    )
+
+
+class Countable(Rewriter):
+    def visit_While(self, node: ast.For | ast.While) -> ast.AST:
+        """`while True: pass` is one jump to itself, which the tracer never hears of."""
+        node.body.insert(0, placed(ast.Expr(ast.Name("id", ast.Load())), node))
+        return self.loop(node)
+
+
+def catches_everything(code: CodeType) -> bool:
+    steps = (pair for part in nested(code) for pair in pairwise(dis.get_instructions(part)))
+    return any((first.opname, second.opname) == ("PUSH_EXC_INFO", "POP_TOP") for first, second in steps)
+
+
 class File:
     """A module or a notebook's cell, compiled both as written and as rewritten."""
 
     def __init__(self, code: CodeType) -> None:
-        self.lines = inspect.findsource(code)[0]
+        self.lines = lines_of(code)
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | code.co_flags & __future__.annotations.compiler_flag
         with warnings.catch_warnings(action="ignore"):
             self.tree, spare = ast.parse("".join(self.lines)), ast.parse("".join(self.lines))
-            trees = self.tree, Rewriter(self.tree, signatures([self.tree])).visit(spare)
+            trees = self.tree, Countable(self.tree, signatures([self.tree])).visit(spare)
             self.written, self.rewritten = (list(nested(compile(tree, "", "exec", flags, True))) for tree in trees)
         self.definitions = [node for node in ast.walk(self.tree) if isinstance(node, Definition)]
 
@@ -116,6 +148,7 @@ class Sources:
     def __init__(self) -> None:
         self.files: dict[str, File | None] = {}
         self.cells: dict[Definition, Cell] = {}
+        self.sketches: list[Cell] = []  # for code without source
         self.origins: dict[str, Origin] = {}
         self.homes: dict[CodeType, Cell] = {}  # by the original code
 
@@ -132,11 +165,18 @@ class Sources:
     def adopt(self, code: CodeType, name: str) -> CodeType:
         """The code as it is to be run. `name` is for a lambda."""
         file = self.file_of(code)
-        if file is None:
-            return moved(code, self.filename(code))
-        found = file.find(code)
-        if found is None:
+        found = file and file.find(code)
+        if file and not found and code.co_filename != "<string>":  # which `exec` also calls its text
             raise changed(code)
+        if not file or not found:
+            if catches_everything(code):
+                raise Obstacle(
+                    "no-source", f"{code.co_name} has no source, and its bare `except:` could not be stopped"
+                )
+            code = code.replace(co_name=name, co_qualname=name) if code.co_name == "<lambda>" else code
+            cell = make_cell(self.filename(code), None, sketch(code))
+            self.sketches.append(cell)
+            return moved(code.replace(co_qualname=code.co_qualname.rpartition(">.")[2]), cell.filename)
         node, rewritten = found
         whole = file.class_around(node) or node
         if whole not in self.cells:

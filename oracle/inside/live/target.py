@@ -3,17 +3,21 @@
 import ast
 import functools
 import inspect
+from collections import defaultdict
 from dataclasses import dataclass, field
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from ..learners.scopes import NOT_MODES, members
 from ..roles import role_of
 from .snapshot import Copy, set_defaults
 from .sources import Sources
 
-# These must fit the environment that the driver chooses, or hold what was learnt elsewhere.
+# Arguments that must fit the driver's environment, and its need for steps.
 DRIVERS = ("state-space", "action-space", "legal-actions", "episodes")
+SIMPLE = (str, int, float, type(None))
 
 
 @dataclass
@@ -56,10 +60,8 @@ class Target:
     def held(self, sources: Sources) -> dict[str, Any]:
         """What a copy must hold for `set_up`."""
         own = constructor_arguments(self.instance, sources) if self.instance is not None else {}
-        groups = {"argument": own | self.arguments, "method": self.method_arguments}
-        held = {
-            f"{group} {n}": v for group, given in groups.items() for n, v in given.items() if role_of(n) not in DRIVERS
-        }
+        groups = {"argument": settings(own | self.arguments), "method": settings(self.method_arguments)}
+        held = {f"{group} {name}": value for group, given in groups.items() for name, value in given.items()}
         roots = self.defined if isinstance(self.root, ModuleType) else {"subject": self.root}
         return roots | held | {f"switch {name}": value for name, value in self.switches.items()}
 
@@ -79,6 +81,19 @@ class Target:
             prefill(inspect.unwrap(getattr(root, self.method)), group("method"))
         bound = {name for name, value in members(self.instance).items() if isinstance(value, MethodType)}
         return with_switches(root, group("switch"), bound)
+
+
+def settings(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those to keep. The driver brings its own table, of the right size, unless another argument may share this one."""
+    tables = {name for name, value in arguments.items() if role_of(name) in ("q", "v") and is_sound_table(value)}
+    holders = (getattr(value, "__self__", value) for name, value in arguments.items() if role_of(name) != "env")
+    shared = any(members(holder) or isinstance(holder, functools.partial) for holder in holders)
+    return {n: v for n, v in arguments.items() if role_of(n) not in DRIVERS and (shared or n not in tables)}
+
+
+def is_sound_table(value: Any) -> bool:
+    """Integers, or rows that may be one object, are a fault that has to be seen."""
+    return isinstance(value, defaultdict) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
 
 
 def target_of(subject: Any) -> Target:
@@ -120,11 +135,10 @@ def constructor_arguments(instance: Any, sources: Sources) -> dict[str, Any]:
         node = file and file.find(constructor.__code__)
         stored = dict(copies(node[0])) if node else {}
         for name in list(inspect.signature(constructor).parameters)[1:]:
-            alike = [] if node else [name]  # an attribute of the same name may have been worked out from it
-            alike += [
-                key for key in kept if key.lstrip("_") == name and isinstance(kept[key], str | bool | int | float)
-            ]
-            found |= {name: kept[key] for key in [*alike[:1], stored.get(name)] if key in kept}
+            # An object of the same name may have been built from the argument, rather than be it.
+            alike = [key for key in kept if key.lstrip("_") == name and (not node or isinstance(kept[key], SIMPLE))]
+            if key := stored.get(name) if stored.get(name) in kept else next(iter(alike), None):
+                found[name] = kept[key]
     return found
 
 
@@ -169,4 +183,6 @@ def with_switches(kind: type, switches: dict[str, Any], bound: set[str]) -> type
     inherited = {n: v for n in dir(kind) if isinstance(v := inspect.getattr_static(kind, n, None), FunctionType)}
     inherited = {name: value for name, value in inherited.items() if not name.startswith("__")}
     meta = type("Switched", (type(kind),), {"__call__": build})
-    return meta(kind.__name__, (kind,), inherited | {"__module__": kind.__module__, "__slots__": ()})
+    switched: Any = meta(kind.__name__, (kind,), inherited | {"__module__": kind.__module__, "__slots__": ()})
+    del switched.__slots__  # or it would hide the class's own from those who look there for tables
+    return switched
