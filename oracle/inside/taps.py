@@ -144,7 +144,10 @@ def read_form(function: ast.FunctionDef, program: Program) -> Form | None:
         isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) for node in ast.walk(function)
     ):
         return None
-    tuples = [result for result in [*unpacked(function.name, program), *results] if isinstance(result, ast.Tuple)]
+    surely = function.name != "step" or "action" in inputs(function)  # agents have a `step` too
+    tuples = [
+        result for result in [*unpacked(function.name, program) * surely, *results] if isinstance(result, ast.Tuple)
+    ]
     shapes = [[role_of(name_of(item)) for item in found.elts] for found in tuples if 2 <= len(found.elts) <= 5]
     roles, named = inputs(function), next((shape for shape in shapes if "reward" in shape), None)
     likely = function.name == "step" or "action" in roles or (len(roles) == 1 and function.args.args[0].arg == "self")

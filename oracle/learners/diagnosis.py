@@ -18,7 +18,7 @@ from .recording import Recording, Step
 
 MIN_UPDATES = 12
 MIN_BOOTSTRAPS = 4
-MAX_EFFORT = 2500  # moves, for the slips with a free rate; a fault that takes more goes without a name
+MAX_EFFORT = 2500  # moves, for the costly slips; a fault that takes more goes without a name
 ENDINGS = [
     terminal | cut
     for cut in ({}, {"at_cut": "masked"})
@@ -220,10 +220,10 @@ def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
     ]
     effort = 0
     for fault, slip, right, seen, free in queue:
-        if free and effort > MAX_EFFORT:
+        if effort > MAX_EFFORT * (1 if free else 6):
             continue
         found = fit(seen.recordings, slip.of(right), evidence.spare, free)
-        effort += found.effort * bool(free)
+        effort += found.effort * (bool(free) or right.family == "traces")
         if found and found.informative >= MIN_UPDATES and plausible(found, evidence) and improves(found, right, seen):
             return Account(algorithm, found, right, seen, fault, slip)
         miss = found.mismatch and found.mismatch[1].step

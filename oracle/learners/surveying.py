@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from ..inside.roles import role_of
 from ..session import Message, Session
 from .diagnosis import adds_up_returns, identify
-from .layout import Take, layouts
+from .layout import Layout, Take, layouts
 from .learner import MOST_STEPS, Learner
 from .naming import title_of
 from .trial import MIXED, PINS, Shot, Trial, evidence_from, script
@@ -24,10 +25,18 @@ def survey(session: Session, way: Way, world: str = "probe", pins: dict[str, flo
     return Trial(session, way).shoot(world, STEPS, pins, moves, ends=3, most=most)
 
 
+def is_named(layout: Layout) -> bool:
+    """Whether a table's name says that it holds values, and nothing more, as `q_sum` does."""
+    name = layout.paths[0][-1]
+    return role_of(name) in ("q", "v") and not re.search(r"(?i)sum|total|return|acc|cum", name)
+
+
 def learner_in(session: Session, way: Way, shot: Shot, take: Take, outline: Message) -> Learner | None:
     """The take as a learner, if one of its tables can be read as values: best, one that some algorithm explains."""
     seen = ((layout, evidence_from([replace(shot, take=take)], layout)) for layout in layouts(take))
-    values = ((layout, found[0]) for layout, found in seen if found and not adds_up_returns(found[0]))
+    values = (
+        (layout, found[0]) for layout, found in seen if found and (is_named(layout) or not adds_up_returns(found[0]))
+    )
     rivals = list(islice(values, RIVAL_TABLES))
     if not rivals:
         return None

@@ -140,7 +140,7 @@ def offset(result: Result) -> float | None:
 
 def stopped_short(wrong: list[Result], right: Backup, improves: bool) -> Cause | None:
     wrong = [result for result in wrong if result.finite and not result.given]
-    if not wrong:
+    if not any(map(telling, wrong)):  # a table left at 0 more likely means that it could not read our model
         return None
 
     def on_the_way(result: Result) -> bool:

@@ -242,7 +242,7 @@ class Recorder(Tracer, Listener):
             take.look(None, foreign=True)
         count = len(take.steps)
         enough = count >= self.plan.steps and (
-            take.ends >= self.plan.ends or count >= self.plan.most or (not self.plan.tables and take.learns)
+            take.ends >= self.plan.ends or count >= self.plan.most or (not self.plan.tables and take.learns_online)
         )
         enough = take.closed or count >= 20 * self.plan.steps if self.plan.finish else enough
         if enough or (count >= 40 and self.work - take.about["work"] > LINES_A_STEP * self.plan.steps):

@@ -1,19 +1,26 @@
 """Tables in any container, reduced to cells: a key of plain values, and a number."""
 
 import enum
+import operator
 from collections.abc import Iterable
+from itertools import chain, compress, islice, repeat
 from typing import Any
 
 import numpy as np
 
 MAX_CELLS = 500_000
 SAMPLE = 64
+LARGE = 500
 NUMBERS = (float, int, np.floating, np.integer)
 Cells = list[tuple[tuple[Any, ...], float]]
 
 
 class Grew(Exception):
     """A list has changed its length, so what holds it is a log and no table."""
+
+
+class Values(list[Any]):
+    """The mirror of a large dictionary of numbers: its values in order, which compare far faster than its items."""
 
 
 def plain(value: Any) -> tuple[Any, ...]:
@@ -67,6 +74,8 @@ def changes(live: Any, mirror: Any, key: tuple[Any, ...], found: Cells) -> Any:
         live = dict(zip(live.index, values, strict=True))
     if not isinstance(live, dict | list):
         return live if isinstance(live, tuple) else None
+    if isinstance(mirror, Values) and isinstance(live, dict):
+        return flat_changes(live, mirror, key, found)
     if unchanged(live, mirror):
         return mirror
     if isinstance(live, list):
@@ -93,6 +102,14 @@ def unchanged(live: Any, mirror: Any) -> bool:
         return False
 
 
+def flat_changes(live: dict[Any, Any], mirror: Values, key: tuple[Any, ...], found: Cells) -> Values:
+    values = Values(live.values())
+    if values != mirror:
+        differs = chain(map(operator.is_not, values, mirror), repeat(True))
+        found += [(key + plain(name), float(live[name])) for name in compress(live, differs)]
+    return values
+
+
 def array_changes(live: np.ndarray, mirror: Any, key: tuple[Any, ...], found: Cells) -> bytes:
     data = live.tobytes()
     if data != mirror and live.ndim:
@@ -110,7 +127,11 @@ def first_look(table: Any) -> tuple[Any, dict[str, Any]]:
     if isinstance(table, np.ndarray) and table.size > SAMPLE and table.min() == table.max():
         changes(table[(slice(1),) * (table.ndim - 1) + (slice(SAMPLE),)], None, (), found)
         return table.tobytes(), {"initial": found, "fill": found[0][1], "size": table.size}
-    mirror = changes(table, None, (), found)
+    large = isinstance(table, dict) and len(table) > LARGE and isinstance(next(iter(table.values())), NUMBERS)
+    if large and len(set(table.values())) == 1:
+        changes(dict(islice(table.items(), SAMPLE)), None, (), found)
+        return Values(table.values()), {"initial": found, "fill": found[0][1], "size": len(table)}
+    mirror = changes(table, Values() if large else None, (), found)
     if len(found) > SAMPLE and len({value for _, value in found}) == 1:
         return mirror, {"initial": found[:SAMPLE], "fill": found[0][1], "size": len(found)}
     return mirror, {"initial": found, "fill": None, "size": len(found)}

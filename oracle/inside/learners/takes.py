@@ -64,6 +64,10 @@ class Take:
             for path, watch in changed
         )
 
+    @property
+    def learns_online(self) -> bool:
+        return self.learns and 2 * sum(bool(step["writes"]) for step in self.steps[-20:]) > 20
+
     def discover(self, scopes: dict[str, Scope]) -> None:
         called_again = any(
             self.scopes.get(path[0]) is not scopes.get(path[0], self.scopes.get(path[0])) for path in self.watches
