@@ -73,16 +73,22 @@ def check_object(subject: Any, algorithm: str | None, allow: tuple[str, ...], se
         raise InputError(
             f"can't check a {type(subject).__name__}: pass the Python code that learns or plans, or its file"
         )
+
+    def unchecked(obstacle: str, reason: str) -> Verdict:
+        return Verdict("", seed, [Subject(target.root.__name__, algorithm, "unchecked", reason, obstacle=obstacle)])
+
     try:
         try:
             program = LiveProgram(target)
         except Obstacle:  # it may lie in an environment that the code can do without
             program = LiveProgram(target, with_setting=False)
     except Obstacle as obstacle:
-        kind, reason = obstacle.args
-        return Verdict("", seed, [Subject(target.root.__name__, algorithm, "unchecked", reason, obstacle=kind)])
-    with closing(program):
-        verdict = judge_copies(program, algorithm, allow, seed)
+        return unchecked(*obstacle.args)
+    try:
+        with closing(program):
+            verdict = judge_copies(program, algorithm, allow, seed)
+    except MemoryError:
+        return unchecked("memory", "it ran out of memory")
     return verdict if program.has_source else replace(verdict, subjects=list(map(without_source, verdict.subjects)))
 
 
@@ -107,7 +113,7 @@ def without_source(subject: Subject) -> Subject:
     """How to call code is partly read from its text, so a fault that a wrong call could cause proves nothing."""
     doubtful = any(fault.id in NEED_SOURCE for fault in subject.faults)
     if subject.verdict != "unchecked" and not doubtful:
-        return subject
+        return replace(subject, findings=[replace(finding, line=None) for finding in subject.findings])
     reason = "its source is not available, as at a plain Python prompt; define it in a file or a notebook"
     return Subject(subject.name, subject.algorithm, "unchecked", reason, obstacle="no-source")
 

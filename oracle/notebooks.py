@@ -2,7 +2,6 @@
 
 import ast
 import json
-import sys
 import tempfile
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -12,6 +11,7 @@ from pathlib import Path
 from ..algorithms.errors import InputError
 from .course import Course
 from .files import check_file
+from .inside.live.sources import running_shell
 from .inside.rewrite import name_of
 from .inside.source import make_cell
 from .verdict import Verdict
@@ -39,7 +39,7 @@ def check_cells(algorithm: str | None, allow: tuple[str, ...], seed: int) -> Ver
 
 def history() -> list[str]:
     """What has been run, placed so that cell n is the user's In[n]."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    shell = running_shell()
     if shell is None:
         raise InputError("check() alone works in Jupyter, Colab and IPython; elsewhere pass a function, class or path")
     return list(shell.history_manager.input_hist_raw[1:])

@@ -25,7 +25,7 @@ CELLS = {
     "from bellcheck.oracle import assert_correct, check\nenv = gym.make('FrozenLake-v1')",
     "typo": LEARNER.replace("best(", "bets("),
     "crash": "Q = q_learning(env)",
-    "wrong": LEARNER.replace("gamma * ", ""),
+    "wrong": "%%time\n" + LEARNER.replace("gamma * ", ""),
     "object": "check(q_learning)",
     "session": "check()",
     "assertion": "assert_correct(q_learning)",
@@ -52,12 +52,12 @@ def outputs(tmp_path_factory):
 def test_a_session_in_a_kernel(outputs):
     for name in ("object", "session"):
         (shown,) = outputs[name]
-        assert shown.data["text/plain"].startswith("q_learning  Q-learning  FAIL\nmissing-discount, cell 4, line 8")
+        assert shown.data["text/plain"].startswith("q_learning  Q-learning  FAIL\nmissing-discount, cell 4, line 9")
         assert "<b>q_learning · Q-learning · FAIL</b>" in shown.data["text/html"]
     assert [output.ename for output in outputs["assertion"]] == ["AssertionError"]
     assert outputs["object again"] == []
     assert outputs["session again"][0].data["text/plain"].startswith("q_learning  Q-learning  PASS")
-    assert not any(output.output_type == "stream" for found in outputs.values() for output in found)
+    assert not any(output.get("name") == "stderr" for found in outputs.values() for output in found)
 
 
 def test_users_text_stays_text():

@@ -18,7 +18,7 @@ from ..source import make_cell
 from ..tracer import untraced
 from .learnt import forget, written_in
 from .snapshot import Copy, Snapshot, package_of
-from .sources import origin_of
+from .sources import Origin
 from .target import Target
 
 THAW = "_bellcheck_thaw"
@@ -31,11 +31,12 @@ class LiveProgram(Program):
     def __init__(self, target: Target, with_setting: bool = True) -> None:
         self.target, self.blank, self.forgot = target, True, False
         first = target.functions[0]
-        self.origin = origin_of(first.__code__.co_filename)
         self.snapshot = snapshot = Snapshot(first.__globals__, package_of(target.root))
         sources = snapshot.sources
         snapshot.hold(snapshot.home, setting_of(target, snapshot.home) if with_setting else {})
         snapshot.take(target.held(sources))
+        home = sources.homes.get(first.__code__)
+        self.origin = sources.origins[home.filename] if home else Origin(None)
         self.has_source = any(function.__code__ in sources.homes for function in target.functions)
 
         self.path = Path(first.__globals__.get("__file__") or "notebook").resolve()

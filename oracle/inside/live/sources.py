@@ -5,10 +5,12 @@ import __future__
 import ast
 import dis
 import inspect
+import io
 import os
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from types import CodeType
@@ -55,12 +57,6 @@ def first_line(node: Definition) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
 
 
-def lines_of(code: CodeType) -> list[str]:
-    if code.co_filename == "<string>" and sys.argv[:1] == ["-c"]:
-        return sys.orig_argv[-len(sys.argv)].splitlines(True)
-    return inspect.findsource(code)[0]
-
-
 def sketch(code: CodeType) -> str:
     """Stands in for missing source, to be searched and never run: the names used, and whether it stores and returns."""
     operations = [op for part in nested(code) for op in dis.get_instructions(part)]
@@ -72,6 +68,34 @@ def sketch(code: CodeType) -> str:
         "\n" * (code.co_firstlineno - 1)
         + f"def {code.co_name}():\n    {'; '.join(body + ['return _'] * returns) or '_'}\n"
     )
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the user sees some code. `skipped` counts the lines above it that its own numbering leaves out."""
+
+    file: str | None
+    cell: int | None = None
+    skipped: int = 0
+
+
+def running_shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def texts_of(code: CodeType) -> Iterator[tuple[str, Origin]]:
+    """The texts that code may have come from."""
+    filename, shell = code.co_filename, running_shell()
+    if filename == "<string>" and sys.argv[:1] == ["-c"]:
+        yield sys.orig_argv[-len(sys.argv)], Origin(None)
+    elif filename == "<timed exec>" and shell:
+        for number, text in list(enumerate(shell.history_manager.input_hist_raw))[::-1]:
+            if text.startswith("%%time"):
+                yield "\n" + shell.transform_cell(text.partition("\n")[2]), Origin(None, number, 1)
+    else:
+        number = getattr(shell and shell.compile, "_filename_map", {}).get(filename)
+        with suppress(OSError):
+            yield "".join(inspect.findsource(code)[0]), Origin(None, number) if number else Origin(filename)
 
 
 class Countable(Rewriter):
@@ -89,27 +113,24 @@ def catches_everything(code: CodeType) -> bool:
 class File:
     """A module or a notebook's cell, compiled both as written and as rewritten."""
 
-    def __init__(self, code: CodeType) -> None:
-        self.lines = lines_of(code)
+    def __init__(self, code: CodeType, text: str, origin: Origin) -> None:
+        self.lines, self.origin = io.StringIO(text).readlines(), origin
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | code.co_flags & __future__.annotations.compiler_flag
         with warnings.catch_warnings(action="ignore"):
-            self.tree, spare = ast.parse("".join(self.lines)), ast.parse("".join(self.lines))
+            self.tree, spare = ast.parse(text), ast.parse(text)
             trees = self.tree, Countable(self.tree, signatures([self.tree])).visit(spare)
             self.written, self.rewritten = (list(nested(compile(tree, "", "exec", flags, True))) for tree in trees)
         self.definitions = [node for node in ast.walk(self.tree) if isinstance(node, Definition)]
 
     def find(self, code: CodeType) -> tuple[Definition, CodeType] | None:
         """The definition that gave this code, and the code rewritten; None if the text has changed since."""
+        place = code.co_name, code.co_firstlineno + self.origin.skipped
 
         def alike(codes: list[CodeType]) -> list[CodeType]:
-            return [c for c in codes if (c.co_name, c.co_firstlineno) == (code.co_name, code.co_firstlineno)]
+            return [c for c in codes if (c.co_name, c.co_firstlineno) == place]
 
         instrumented = any("@pytest_ar" in part.co_names for part in nested(code))  # pytest rewrites assertions
-        nodes = [
-            node
-            for node in self.definitions
-            if (getattr(node, "name", "<lambda>"), first_line(node)) == (code.co_name, code.co_firstlineno)
-        ]
+        nodes = [node for node in self.definitions if (getattr(node, "name", "<lambda>"), first_line(node)) == place]
         nodes.sort(key=lambda node: node.col_offset)
         for node, written, rewritten in zip(nodes, alike(self.written), alike(self.rewritten), strict=False):
             if instrumented or fingerprint(written) == fingerprint(code):
@@ -130,58 +151,46 @@ class File:
         return "\n" * start + "".join(line.removeprefix(margin) for line in self.lines[start : node.end_lineno])
 
 
-@dataclass(frozen=True)
-class Origin:
-    file: str | None
-    cell: int | None
-
-
-def origin_of(filename: str) -> Origin:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    number = getattr(shell and shell.compile, "_filename_map", {}).get(filename)
-    return Origin(None, number) if number else Origin(filename, None)
-
-
 class Sources:
     """The cells are under file names of our own, so that the tracer follows the copies and never the originals."""
 
     def __init__(self) -> None:
-        self.files: dict[str, File | None] = {}
+        self.files: dict[str, list[File]] = {}
         self.cells: dict[Definition, Cell] = {}
         self.sketches: list[Cell] = []  # for code without source
         self.origins: dict[str, Origin] = {}
         self.homes: dict[CodeType, Cell] = {}  # by the original code
 
-    def file_of(self, code: CodeType) -> File | None:
+    def find(self, code: CodeType) -> tuple[File, Definition, CodeType] | None:
+        """The source of some code, and the code rewritten. Text is only trusted if it compiles to the same."""
         if code.co_filename not in self.files:
-            try:
-                self.files[code.co_filename] = File(code)
-            except OSError:
-                self.files[code.co_filename] = None
-            except SyntaxError as error:
-                raise changed(code) from error
-        return self.files[code.co_filename]
+            files = self.files[code.co_filename] = []
+            for text, origin in texts_of(code):
+                try:
+                    files.append(File(code, text, origin))
+                except SyntaxError:
+                    continue
+        return next(((file, *found) for file in self.files[code.co_filename] if (found := file.find(code))), None)
 
     def adopt(self, code: CodeType, name: str) -> CodeType:
         """The code as it is to be run. `name` is for a lambda."""
-        file = self.file_of(code)
-        found = file and file.find(code)
-        if file and not found and code.co_filename != "<string>":  # which `exec` also calls its text
-            raise changed(code)
-        if not file or not found:
+        found = self.find(code)
+        if not found:
+            if os.path.isfile(code.co_filename):
+                raise changed(code)
             if catches_everything(code):
                 raise Obstacle(
                     "no-source", f"{code.co_name} has no source, and its bare `except:` could not be stopped"
                 )
             code = code.replace(co_name=name, co_qualname=name) if code.co_name == "<lambda>" else code
-            cell = make_cell(self.filename(code), None, sketch(code))
+            cell = make_cell(self.filename(code, Origin(None)), None, sketch(code))
             self.sketches.append(cell)
             return moved(code.replace(co_qualname=code.co_qualname.rpartition(">.")[2]), cell.filename)
-        node, rewritten = found
+        file, node, rewritten = found
         whole = file.class_around(node) or node
         if whole not in self.cells:
-            cell = make_cell(self.filename(code), None, file.text_of(whole, name))
-            self.cells[whole] = replace(cell, number=self.origins[cell.filename].cell)
+            cell = make_cell(self.filename(code, file.origin), None, file.text_of(whole, name))
+            self.cells[whole] = replace(cell, number=file.origin.cell)
         self.homes[code] = self.cells[whole]
         if isinstance(node, ast.Lambda):
             rewritten = rewritten.replace(co_name=name, co_qualname=name)
@@ -189,9 +198,9 @@ class Sources:
             rewritten.replace(co_qualname=rewritten.co_qualname.rpartition(">.")[2]), self.cells[whole].filename
         )
 
-    def filename(self, code: CodeType) -> str:
+    def filename(self, code: CodeType, origin: Origin) -> str:
         name = f"{code.co_filename} (copy {len(self.origins)})"
-        self.origins[name] = origin_of(code.co_filename)
+        self.origins[name] = origin
         return name
 
 

@@ -131,12 +131,11 @@ def constructor_arguments(instance: Any, sources: Sources) -> dict[str, Any]:
     """What the instance keeps of each parameter, under the name that the constructor gives it or a like one."""
     kept, found = members(instance), dict[str, Any]()
     for constructor in constructors(type(instance)):
-        file = sources.file_of(constructor.__code__)
-        node = file and file.find(constructor.__code__)
-        stored = dict(copies(node[0])) if node else {}
+        source = sources.find(constructor.__code__)
+        stored = dict(copies(source[1])) if source else {}
         for name in list(inspect.signature(constructor).parameters)[1:]:
             # An object of the same name may have been built from the argument, rather than be it.
-            alike = [key for key in kept if key.lstrip("_") == name and (not node or isinstance(kept[key], SIMPLE))]
+            alike = [key for key in kept if key.lstrip("_") == name and (not source or isinstance(kept[key], SIMPLE))]
             if key := stored.get(name) if stored.get(name) in kept else next(iter(alike), None):
                 found[name] = kept[key]
     return found
