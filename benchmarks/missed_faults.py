@@ -21,6 +21,14 @@ from accuracy.runs import CPU_SECONDS, OutOfTime, check, describe, generate, kee
 
 MOST_PASSED, MOST_UNCHECKED = 0.01, 0.05
 VERDICTS = ["fail", "pass", "unchecked", "error"]
+GROUPS = {
+    "broken": ("broken", lambda row: True),
+    "  that run, and are wrong": ("broken", lambda row: not row["why"].startswith("crash")),
+    "  that crash": ("broken", lambda row: row["why"].startswith("crash")),
+    "  made by cosmic-ray": ("broken", lambda row: row["by"] == "by_cosmic_ray"),
+    "  made by a slip": ("broken", lambda row: row["by"] == "by_slips"),
+    "still correct": ("correct", lambda row: True),
+}
 
 
 def reference(submission):
@@ -48,36 +56,30 @@ def measure(number, options):
     return row
 
 
-def groups_of(row):
-    if row["truth"] == "correct":
-        return ["still correct"]
-    how = "crash when run" if row["why"].startswith("crash") else "run, and are wrong"
-    return ["broken", f"  that {how}", "  " + row["by"].replace("by_", "by ").replace("_", "-")]
+def print_table(rows):
+    print(f"\n{'':26}mutants", *(f"{verdict:>14}" for verdict in VERDICTS))
+    for group, (truth, belongs) in GROUPS.items():
+        count = Counter(row["verdict"] for row in rows if row["truth"] == truth and belongs(row))
+        shares = (f"{count[verdict]} ({count[verdict] / max(count.total(), 1):.1%})" for verdict in VERDICTS)
+        print(f"{group:26}{count.total():7}", *(f"{share:>14}" for share in shares))
+    unclear = Counter(row["why"] for row in rows if row["truth"] == "unclear")
+    print(f"unclear, and not checked: {unclear.total()}")
+    for why, count in unclear.most_common():
+        print(f"{count:6} {why}")
 
 
 def main():
     options = read_options(__doc__, runs=1000, quick=10)
-    counts, unclear = defaultdict(Counter), Counter()
+    rows, counts = [], defaultdict(Counter)
     for row in results(measure, options):
-        if row["truth"] == "unclear":
-            unclear[row["why"]] += 1
-            continue
-        for group in groups_of(row):
-            counts[group][row["verdict"]] += 1
+        rows.append(row)
+        counts[row["truth"]][row.get("verdict")] += 1
         if row["miss"]:
             print(f"{row['truth']} {row['why']}: {row['change']}\n    {describe(row)}", flush=True)
         if counts["broken"].total() == options.runs:
             break
-    print(f"\n{'':26}mutants", *(f"{verdict:>14}" for verdict in VERDICTS))
-    for group, count in sorted(
-        counts.items(), key=lambda item: {"broken": "", "still correct": "z"}.get(*item[:1] * 2)
-    ):
-        shares = (f"{count[verdict]} ({count[verdict] / count.total():.1%})" for verdict in VERDICTS)
-        print(f"{group:26}{count.total():7}", *(f"{share:>14}" for share in shares))
-    print(
-        f"unclear, and not checked: {unclear.total()}", *(f"  {n} {why}" for why, n in unclear.most_common()), sep="\n"
-    )
-    broken, correct = counts["broken"], counts["still correct"]
+    print_table(rows)
+    broken, correct = counts["broken"], counts["correct"]
     missed = broken["pass"] >= MOST_PASSED * options.runs or broken["unchecked"] >= MOST_UNCHECKED * options.runs
     return int(bool(missed or correct["fail"] or broken["error"] or correct["error"]))
 

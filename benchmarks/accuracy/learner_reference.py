@@ -136,6 +136,8 @@ def examine(submission, world):
         raise failure
     if not any(step.terminated or step.truncated for step in spy.steps) and len(world.P) < 16:
         raise Unclear("no episode ran to its end")
+    if not any(len(step.rows) > 1 for step in spy.steps):
+        raise Unclear("no episode has a second step")
     if "epsilon" in parameters(submission.style):
         check_choices(spy.steps)
 

@@ -78,7 +78,7 @@ def draw(random, algorithm, plain):
         sampling=pick("pairs", beyond=("states", "recent")),
         first_visit=pick(True, False),
         values={
-            "alpha": pick(0.1, 0.25, 0.5, beyond=(0.05, 0.8)),
+            "alpha": pick(0.1, 0.25, beyond=(0.5, 0.05, 0.8)),  # at 0.5, α and 1 − α can't be told apart
             "gamma": pick(0.8, 0.9, 0.95, beyond=(0.99, 1.0)),
             "epsilon": pick(0.2, 0.3, beyond=(0.1, 0.5, 1.0)),
             "lam": pick(0.5, 0.7, beyond=(0.9,)),

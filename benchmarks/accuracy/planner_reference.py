@@ -42,7 +42,8 @@ def examine(submission, world):
     if failure:
         raise failure
     try:
-        errors = errors_of(style, world, names, gamma, theta)
+        with np.errstate(all="ignore"):
+            errors = errors_of(style, world, names, gamma, theta)
     except (LookupError, TypeError, ValueError) as error:
         raise Broken(f"crash: its result is not a table ({error!r})") from error
     worst = max(errors, key=lambda name: np.nan_to_num(errors[name], nan=np.inf))
