@@ -126,6 +126,8 @@ class Rewriter(ast.NodeTransformer):
 
     def loop(self, node: ast.For | ast.While) -> ast.AST:
         self.generic_visit(node)
+        if isinstance(node, ast.While):  # `while True: pass` is one jump to itself, which the tracer never hears of
+            node.body.insert(0, placed(ast.Expr(ast.Name("id", ast.Load())), node))
         ending = ast.Expr(call(ABSORB, ast.Constant(node.lineno)))
         wrapped = placed(
             ast.Try([ast.Expr(call(LOOP))], [ast.ExceptHandler(ast.Name(SPENT, ast.Load()), None, [ending])], [], []),

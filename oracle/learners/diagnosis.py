@@ -201,7 +201,9 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
         return not any(all(abs(value - slip(reward)) < 1e-4 for reward, value in sized if reward) for slip in lost)
     if found.free == "epsilon":
         return len(values) > 1 or not evidence.declared("epsilon")
-    mistaken = {round(value, 4) for role in ("gamma", "epsilon") for value in evidence.declared(role)} | {1.0}
+    mistaken = {round(value, 4) for role in ("gamma", "epsilon", "lambda") for value in evidence.declared(role)} | {1.0}
+    if found.reading.family == "traces":  # a multiple of α there comes from the traces
+        mistaken |= values - {round(value, 4) for value in evidence.spare}
     return not (evidence.has_alpha and len(values) == 1 and values <= mistaken)
 
 

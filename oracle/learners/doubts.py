@@ -7,7 +7,7 @@ from .charges import REWRITES_REWARD
 from .diagnosis import Account, Evidence
 from .fit import Fit, fit
 from .hearing import Hearing
-from .reading import ONE_STEP, WHOLE_EPISODE
+from .reading import ONE_STEP, WHOLE_EPISODE, Reading
 
 NO_REFERENCE = re.compile(
     r"(?i)importance|kappa|priorit|tree_?backup|replay|feature|tiling|hysteretic|momentum|retrace|\brho\b"
@@ -58,6 +58,11 @@ def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
     return None
 
 
+def follows_no_schedule(evidence: Evidence, reading: Reading) -> bool:
+    found = fit(evidence.recordings, reading, evidence.spare, "alpha", any_schedule=True)
+    return bool(found) and len({round(estimates[0][0], 4) for _, estimates in found.solved if len(estimates) == 1}) > 2
+
+
 def about_mismatch(hearing: Hearing, evidence: Evidence, miss: Fit) -> Subject | None:
     """With no slip or formula to explain it, a mismatch counts only where all else about the code is plain."""
     assert miss.mismatch
@@ -70,7 +75,7 @@ def about_mismatch(hearing: Hearing, evidence: Evidence, miss: Fit) -> Subject |
             and any(re.search(REWRITES_REWARD, line, re.I) for line in lines(hearing))
         ),
         "every update goes towards the right target, by step sizes that follow no known schedule": lambda: (
-            reading.n == 1 and fit(evidence.recordings, reading, evidence.spare, "alpha", any_schedule=True)
+            reading.n == 1 and follows_no_schedule(evidence, reading)
         ),
         "its policy may be a softmax whose temperature could not be found": lambda: (
             reading.uses_epsilon and any("exp(" in line for line in lines(hearing)) and not evidence.declared("epsilon")

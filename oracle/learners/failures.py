@@ -9,7 +9,7 @@ from ..verdict import Check, Finding, Subject
 from .layout import Take
 
 Failure = dict[str, Any]
-SELF_INFLICTED = ("UnboundLocalError", "RecursionError")
+LOCAL_ROLES = ("state", "next-state", "action", "next-action", "reward", "terminated", "truncated")
 WRONG_CALL = re.compile(r"missing \d+ required|positional arguments? but|unexpected keyword|multiple values for")
 
 ADAPTER = '''\
@@ -64,6 +64,8 @@ def in_training(failure: Failure, take: Take | None, outline: Message) -> bool:
 
 def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outline: Message) -> bool:
     """With its own arguments any crash is the code's. With ours, only one that they can't have caused."""
+    if failure["error"] == "IllegalAction":
+        return own_arguments or plain_call
     if failure["kind"] != "crash" or not failure["places"]:
         return False
     message = failure["message"]
@@ -73,7 +75,16 @@ def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outlin
         return False
     if failure["error"] == "NameError":
         return is_misspelt("".join(re.findall(r"'(\w+)'", message)[:1]), message, own_arguments, outline)
-    return own_arguments or plain_call or failure["error"] in SELF_INFLICTED
+    return own_arguments or plain_call or "result out of range" in message  # a power that has run off
+
+
+def is_plainly_its_own(failure: Failure, definition: Message, steps: int) -> bool:
+    """Whether the code says enough about its arguments for this crash not to be our misreading of them."""
+    if failure["error"] == "IllegalAction":
+        return definition["sized"]
+    if failure["error"] in ("UnboundLocalError", "RecursionError"):
+        return definition["named"]
+    return definition["plain"] and (steps > 0 or "only integers" in failure["message"])
 
 
 def is_misspelt(name: str, message: str, own_arguments: bool, outline: Message) -> bool:
@@ -81,17 +92,33 @@ def is_misspelt(name: str, message: str, own_arguments: bool, outline: Message) 
     if name in outline["bound"]:
         return not (outline["broken"] or any(found and found["message"] != message for found in outline["failures"]))
     role = role_of(name)
-    return own_arguments or not role or role in map(role_of, outline["bound"] + outline["parameters"])
+    return (
+        own_arguments or role in (None, *LOCAL_ROLES) or role in map(role_of, outline["bound"] + outline["parameters"])
+    )
 
 
 def crashed(name: str, algorithm: str | None, failure: Failure, outline: Message) -> Subject:
-    place = {key: failure["places"][-1][key] for key in ("file", "cell", "line")}
-    message = f"it raises {failure['error']}: {failure['message'][:120]}"
+    place = {key: found[key] for found in failure["places"][-1:] for key in ("file", "cell", "line")}
+    message = f"it raises {failure['error']}: {failure['message'][:120]}".removeprefix("it raises IllegalAction: ")
     if outline["bare_reset"] and re.search("only integers|unhashable type: 'dict'|not tuple", failure["message"]):
         message = f"reset() gives (state, info), and the pair is used as a state, so at line {place['line']} {message}"
         place = outline["bare_reset"]
     return Subject(
         name, algorithm, "fail", message, [Finding("crash", message, **place)], [Check("update-rule", "fail", 1)]
+    )
+
+
+def stuck(name: str, algorithm: str | None, take: Take) -> Subject:
+    message = (
+        f"its update ran on most of {len(take['steps'])} steps, with rewards of both signs, and the table never changed"
+    )
+    return Subject(
+        name,
+        algorithm,
+        "fail",
+        message,
+        [Finding("wrong-update", message, **take["idle"])],
+        [Check("update-rule", "fail", 1)],
     )
 
 

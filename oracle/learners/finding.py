@@ -14,7 +14,7 @@ from .failures import Failure
 from .judge import judge
 from .layout import Layout
 from .learner import Learner
-from .naming import claim_of, is_other_method, names_in, names_of
+from .naming import claim_of, is_other_method, names_in, names_of, title_of
 from .surveying import Way, learners_in, survey
 from .trial import Shot, Trial
 
@@ -105,6 +105,10 @@ class Finder:
             trained += self.add_takes(way, shot, lambda statement: statement in crashed and statement not in own)
             for statement, failure in own.items():
                 self.add_crash(failure, shot, redone=any(later > statement for later in trained))
+        for take in (take for take in shot.reply["takes"] if take["idle"] and shot.world == "probe"):
+            names = names_of(take, way)
+            self.add_verdict(failures.stuck(title_of(take, way), claim_of(names), take), None, names, bool(self.found))
+            self.called.append((take["called"], names))
         if self.outline["inline"] and not self.found:
             way |= {"inline": True}
             self.add_takes(way, survey(self.session, way), lambda statement: True)
@@ -211,6 +215,9 @@ class Finder:
                 for learner in learners:
                     self.add(learner, definition["prose"])
                 return
+            if not learners and take and take["idle"] and definition["named"] and not way.get("guessed"):
+                names = names_in(definition["name"])
+                return self.add_verdict(failures.stuck(definition["name"], claim_of(names), take), None, names, False)
             guessed += learners
         if guessed:
             likeliest = next((learner for learner in guessed if learner.identified([], faulty=True)), guessed[0])
@@ -223,7 +230,13 @@ class Finder:
         claim = claim_of(names)
         steps, way, failure = max(failed, key=lambda f: (not f[1].get("guessed"), f[0]), default=(0, {}, None))
         always = len(failed) >= min(len(definition["ways"]), MAX_REPEATS) and not way.get("guessed")
-        plain = definition["plain"] and failure is not None and (steps > 0 or "only integers" in failure["message"])
+        plain = failure is not None and failures.is_plainly_its_own(failure, definition, steps)
+        if misspelt := [
+            f
+            for _, _, f in failed
+            if f["error"] == "NameError" and failures.is_own_fault(f, False, False, self.outline)
+        ]:
+            failure, always = misspelt[0], True  # no argument of ours can cause that
         if definition["template"]:
             subject = failures.unchecked(name, claim, "template", "it is still the template, with blanks to fill in")
         elif failure and always and failures.is_own_fault(failure, False, plain, self.outline):
@@ -245,6 +258,14 @@ class Finder:
                 trial = Trial(self.session, way, shot.take["context"], layout)
                 take = shot.take | {"defined": definition["defined"]}
                 return judge(Learner(name, trial, layout, shot, take, self.outline, False), "epsilon-greedy")
-        if failure and failures.is_own_fault(failure, False, False, self.outline):
-            return failures.crashed(name, "epsilon-greedy", failure, self.outline)
+            if failure and failures.is_own_fault(
+                failure,
+                False,
+                failure["error"] == "IllegalAction"
+                and way.get("table") == "array"
+                and definition["named"]
+                and {"state", "q"} <= set(way["roles"].values()),
+                self.outline,
+            ):
+                return failures.crashed(name, "epsilon-greedy", failure, self.outline)
         return failures.obstructed(name, "epsilon-greedy", failure, self.outline)

@@ -1,6 +1,8 @@
 """Listens to environments and to the lines that store things, and files what happens under the loop that caused it."""
 
 import dis
+import linecache
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -28,6 +30,10 @@ class Done(Stop):
     """The wanted take is complete."""
 
 
+class IllegalAction(Exception):
+    """Gymnasium's own error for this is a bare KeyError."""
+
+
 @dataclass
 class Plan:
     """What to record: `steps` steps, then on until `ends` episodes have ended, but never more than `most`."""
@@ -52,6 +58,15 @@ def storing_lines(code: CodeType) -> frozenset[int]:
         return op.opname in ("STORE_SUBSCR", "STORE_SLICE") or (op.opname == "BINARY_OP" and "=" in op.argrepr)
 
     return frozenset(op.positions.lineno or 0 for op in dis.get_instructions(code) if op.positions and stores(op))
+
+
+@cache
+def updated_on(filename: str, line: int) -> str | None:
+    """The table of values into which a line stores a sum or a product, if it does."""
+    found = re.match(
+        r"\s*(?:self\.)?(\w+)(?:\.at|\.loc)?\[.*\] *(?:[-+*]=|=.*[-+*/])", linecache.getline(filename, line)
+    )
+    return found[1] if found and role_of(found[1]) in ("q", "v") else None
 
 
 class Recorder(Tracer, Listener):
@@ -126,6 +141,10 @@ class Recorder(Tracer, Listener):
                     for write in take.steps[-1]["writes"]:
                         write.setdefault("held", held)
                 self.note_settings(take, [frame.f_locals], "late")
+            elif (name := updated_on(frame.f_code.co_filename, line)) and any(
+                path[-1] == name for path in take.watches
+            ):
+                take.idle[line, frame.f_code.co_filename] += 1
 
     def note_writer(self, take: Take, frame: FrameType, line: int) -> None:
         if (frame.f_code, line) not in take.writers:
@@ -195,7 +214,9 @@ class Recorder(Tracer, Listener):
         if isinstance(arguments[form.action], Stub):
             raise ImportError("its action comes from a module that is missing")
         state, first = self.position(env, form, arguments)
-        action = plain(arguments[form.action])
+        action, count = plain(arguments[form.action]), take.about["actions"]
+        if count and len(action) == 1 and isinstance(action[0], int | float) and action[0] not in range(count):
+            raise IllegalAction(f"it takes action {action[0]:g}, but the environment has only 0 to {count - 1}")
         if (
             form.state is not None
             and take.steps

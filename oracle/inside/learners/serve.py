@@ -18,6 +18,7 @@ from .inline import InlineRecorder, updates
 from .recorder import Plan, Recorder
 from .scopes import parameters
 from .shapes import STEPS, Way, environments, reach, stores, subjects_in
+from .takes import Take
 from .worlds import World
 
 MAX_WAYS = 40
@@ -42,6 +43,8 @@ def outline(program: Program, algorithm: str | None) -> dict[str, Any]:
                 "prose": prose_of(code, program),
                 "template": is_template(code),
                 "plain": is_plain(code, body, program),
+                "named": all(map(role_of, set(parameters(code)) - {"self"})),
+                "sized": "action_space" in body or "n-actions" in map(role_of, re.findall(r"\w+", body)),
             }
             subjects.append(subject | about | {"ways": ways[:MAX_WAYS], "defined": defined(code, program)})
         trains = [
@@ -177,10 +180,7 @@ def record(
         failures = run_file(run, recorder, way) if way["loop"] == "file" else run_definition(run, recorder, way)
         recorder.statement_begins()
     return {
-        "takes": [
-            take.to_json() | {"called": [defined(code, program) for code in take.called]}
-            for take in recorder.takes.values()
-        ],
+        "takes": [reported(take, program) for take in recorder.takes.values()],
         "failures": failures,
         "knobs": run.knobs,
         "accepted": recorder.accepted,
@@ -189,6 +189,18 @@ def record(
         "ran": [defined(code, program) for code in recorder.executed if recorder.plan.context is None],
         "work": recorder.work,
         "listing": listing(recorder.executed, program) if with_listing else [],
+    }
+
+
+def reported(take: Take, program: Program) -> dict[str, Any]:
+    idle = [
+        program.place(file, line)
+        for (line, file), count in take.idle.most_common(1)
+        if 2 * count > len(take.steps) > 50
+    ]
+    return take.to_json() | {
+        "called": [defined(code, program) for code in take.called],
+        "idle": None if take.learns else next(iter(idle), None),
     }
 
 

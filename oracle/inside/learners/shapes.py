@@ -55,6 +55,11 @@ def bodies_in(filename: str) -> dict[str, str]:
     return found
 
 
+def body_of(function: Any) -> str:
+    node = node_of(function.__code__)
+    return "\n".join(map(ast.unparse, node.body[ast.get_docstring(node) is not None :])) if node else ""
+
+
 def stores(text: str) -> bool:
     return re.search(r"\] *[-+*]?= *[^= ]|\]\.append\(|\b\w*[QqVv]\w* *[-+]= ", text) is not None
 
@@ -210,7 +215,7 @@ def chooser(methods: dict[str, Any], own: dict[str, Any], program: Program) -> s
 
 def agent_ways(kind: type, own: dict[str, Any], program: Program) -> Iterator[Way]:
     methods = methods_of(kind, program)
-    bodies = {name: text_of(method.__code__).partition(":\n")[2] for name, method in methods.items()}
+    bodies = {name: body_of(method) for name, method in methods.items()}
     if "agent_step" in methods:
         roles = dict(
             zip([p.name for p in parameters_of(methods["agent_step"])], ["reward", "next-state"], strict=False)
@@ -318,7 +323,7 @@ def subjects_in(
         holder = {"class": name} if isinstance(value, type) else {}
         constructor = [value] if holder else []
         for method, function in functions.items():
-            body = reach(text_of(function.__code__).partition(":\n")[2], own, program)
+            body = reach(body_of(function), own, program)
             label = f"{name}.{method}" if holder else name
             takes = [role_in(function, p) for p in parameters_of(function)]
             inline = not STEPS.search(body) and updates_inline(function, body, program)

@@ -1,5 +1,6 @@
 """A take is what one training loop did: its steps, and after each the changes to the tables within its reach."""
 
+from collections import Counter
 from collections.abc import Mapping
 from types import CodeType, FrameType
 from typing import Any
@@ -50,6 +51,7 @@ class Take:
         self.about: dict[str, Any] = {}
         self.writers: dict[Any, dict[str, Any]] = {}
         self.called: set[CodeType] = set()
+        self.idle: Counter[tuple[int, str]] = Counter()  # by line and file, the updates that changed nothing
         self.ends = self.checks = 0
         self.closed = False
 

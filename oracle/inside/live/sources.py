@@ -16,7 +16,7 @@ from itertools import pairwise
 from types import CodeType
 from typing import Any
 
-from ..rewrite import Rewriter, placed, signatures
+from ..rewrite import Rewriter, signatures
 from ..source import Cell, make_cell
 
 Definition = ast.FunctionDef | ast.ClassDef | ast.Lambda
@@ -98,11 +98,6 @@ def texts_of(code: CodeType) -> Iterator[tuple[str, Origin]]:
             yield "".join(inspect.findsource(code)[0]), Origin(None, number) if number else Origin(filename)
 
 
-class Countable(Rewriter):
-    def visit_While(self, node: ast.For | ast.While) -> ast.AST:
-        """`while True: pass` is one jump to itself, which the tracer never hears of."""
-        node.body.insert(0, placed(ast.Expr(ast.Name("id", ast.Load())), node))
-        return self.loop(node)
 
 
 def catches_everything(code: CodeType) -> bool:
@@ -118,7 +113,7 @@ class File:
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | code.co_flags & __future__.annotations.compiler_flag
         with warnings.catch_warnings(action="ignore"):
             self.tree, spare = ast.parse(text), ast.parse(text)
-            trees = self.tree, Countable(self.tree, signatures([self.tree])).visit(spare)
+            trees = self.tree, Rewriter(self.tree, signatures([self.tree])).visit(spare)
             self.written, self.rewritten = (list(nested(compile(tree, "", "exec", flags, True))) for tree in trees)
         self.definitions = [node for node in ast.walk(self.tree) if isinstance(node, Definition)]
 
