@@ -169,8 +169,6 @@ def explained(probe: Probe, result: Result, improves: bool) -> bool:
     )
 
 
-
-
 def smallest(probe: Probe, known: Result, cause: Cause) -> Result:
     """The smallest case that Hypothesis finds on which the code shows the same fault."""
     from hypothesis import strategies as st

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -181,23 +182,23 @@ class Harness:
     def by_choices(self) -> None:
         """A rule for choosing actions, asked over and over about one fixed table, with ties in its first row."""
         choose, roles = self.part("act"), self.plan["roles"]
-        table = self.supply.value("q")
         own = [value for name, value in scope_of(self.owner).items() if role_of(name) == "q" and is_table(value)]
-        if own and not {"row", "q"} & set(roles.values()):
-            table = own[0]
+        tables = [self.supply.value("q")] if {"row", "q"} & set(roles.values()) else own
+        if not tables:
+            raise LookupError("the table that it chooses from could not be found")
         values = np.random.default_rng().uniform(-2, 1, (self.supply.n_states, self.supply.n_actions))
         values[0, 1:3], values[1] = 2, -abs(values[1])
-        for state, action in np.ndindex(*values.shape):
+        for table, (state, action) in product(tables, np.ndindex(*values.shape)):
             if self.supply.forms.get("table") == "pairs":
                 table[state, action] = values[state, action]
             else:
                 table[state][action] = values[state, action]
-        self.roots["q"] = table
+        self.roots["q"] = self.supply.given["q"] = tables[0]
         for state in self.episodes():
             step = {"next-state": state, "over": False}
             while not step["over"]:
                 state = step["next-state"]
-                choice = self.call(choose, roles, {"state": state, "row": values[state].copy(), "q": table})
+                choice = self.call(choose, roles, {"state": state, "row": values[state].copy(), "q": tables[0]})
                 step = self.transition(state, self.sampled(choice(state) if callable(choice) else choice))
 
 

@@ -98,8 +98,6 @@ def texts_of(code: CodeType) -> Iterator[tuple[str, Origin]]:
             yield "".join(inspect.findsource(code)[0]), Origin(None, number) if number else Origin(filename)
 
 
-
-
 def catches_everything(code: CodeType) -> bool:
     steps = (pair for part in nested(code) for pair in pairwise(dis.get_instructions(part)))
     return any((first.opname, second.opname) == ("PUSH_EXC_INFO", "POP_TOP") for first, second in steps)

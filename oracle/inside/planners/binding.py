@@ -170,7 +170,7 @@ def forms(code: Code, roles: dict[str, str], gym: bool) -> Iterator[dict[str, An
         if "policy" in kinds
         else [None]
     )
-    if any(keyword.arg == "dtype" and name_of(keyword.value) == "int" for call in code.calls for keyword in call.keywords):
+    if any(given.arg == "dtype" and name_of(given.value) == "int" for call in code.calls for given in call.keywords):
         policies.sort(key=lambda form: form != "actions")  # probabilities would be cut to 0
     tables = ["array", "dict"] if kinds & {"v", "q"} else ["array"]
     legal = (
