@@ -128,7 +128,7 @@ def first_look(table: Any) -> tuple[Any, dict[str, Any]]:
         changes(table[(slice(1),) * (table.ndim - 1) + (slice(SAMPLE),)], None, (), found)
         return table.tobytes(), {"initial": found, "fill": found[0][1], "size": table.size}
     large = isinstance(table, dict) and len(table) > LARGE and isinstance(next(iter(table.values())), NUMBERS)
-    if large and len(set(table.values())) == 1:
+    if large and isinstance(table, dict) and len(set(table.values())) == 1:
         changes(dict(islice(table.items(), SAMPLE)), None, (), found)
         return Values(table.values()), {"initial": found, "fill": found[0][1], "size": len(table)}
     mirror = changes(table, Values() if large else None, (), found)
