@@ -7,6 +7,7 @@ from ..verdict import Check
 from .choice import Accusation, picks
 from .diagnosis import Account
 from .fit import fit
+from .recording import Recording
 from .trial import MIXED, Shot, Trial, evidence_from, script
 
 STEPS = 60
@@ -55,7 +56,17 @@ def would_show(role: str, base: Shot, trial: Trial, account: Account) -> bool:
         choices = [pick for recording in recordings for pick in picks(recording)]
         return len(choices) >= 20 and sum(pick.explores for pick in choices) < 0.4 * len(choices)
     seen = fit(recordings, account.fit.reading, account.evidence.spare, account.fit.free, any_schedule=True)
-    return {"gamma": seen.bootstrapped or account.right.n > 1, "lambda": seen.spread}.get(role, seen.informative) > 0
+    discounts = seen.bootstrapped or (account.right.n > 1 and any(map(learns_from_later_rewards, recordings)))
+    return {"gamma": discounts, "lambda": seen.spread}.get(role, seen.informative) > 0
+
+
+def learns_from_later_rewards(recording: Recording) -> bool:
+    """Whether an update was made once a reward had come after an episode's first step."""
+    return any(
+        step.reward and any(later.writes for later in episode[t:])
+        for episode in recording.episodes
+        for t, step in enumerate(episode[1:], 1)
+    )
 
 
 def check_parameters(

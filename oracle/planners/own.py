@@ -101,8 +101,11 @@ class Own:
             entry for entry in self.interpretations(reply, pin) if entry[2].values or entry[0]["sure"] or entry[2].given
         ]
         leading = [entry for entry in found if entry[0] is found[0][0] and entry[0]["sure"]]
-        outing = None
-        for group in ([entry for entry in leading if entry[2].values], leading, found):
+        valued, outing = [entry for entry in leading if entry[2].values], None
+        if any(standing(result, reading.right) != "values" for _, reading, result in valued if result.finite):
+            # It may be right on a model that leaves nothing to guess, so a guess at another can't count against it.
+            found = [entry for entry in found if entry[0]["sure"] or standing(entry[2], entry[1].right) == "right"]
+        for group in (valued, leading, found):
             outing = self.best(reply, group)
             if outing and (outing.right or (outing.cause and outing.cause.certain)):
                 return outing
@@ -133,7 +136,11 @@ class Own:
         )
         wrong = [outing for outing in outings if outing.cause]
         return next(
-            (o for o in wrong if o.cause and o.cause.certain and o.result and (o.result.scale or first[0][0]["sure"])),
+            (
+                o
+                for o in wrong
+                if o.cause and o.cause.certain and o.result and (first[0][0]["sure"] or informative(o.result))
+            ),
             wrong[0] if wrong else None,
         )
 

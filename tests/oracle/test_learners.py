@@ -241,3 +241,15 @@ def test_a_course_may_demand_other_rewards(judged):
 def test_a_course_may_demand_a_tie_break(judged, ties, right, wrong):
     assert judged(right, course=Course(ties=ties)).verdict == "pass"
     assert ids(judged(wrong, course=Course(ties=ties)).faults) == ["course-convention"]
+
+
+@pytest.mark.parametrize(
+    ("table", "old"),
+    [("defaultdict(lambda: 2.5)", "V[states[t]]"), ("{}", "V.get(states[t], START)")],
+    ids=["factory", "get"],
+)
+def test_an_entry_made_by_its_first_update_starts_from_the_declared_default(judge, table, old):
+    text = "START = -1.5\n" + read("mc-prediction/first_visit.py").replace("defaultdict(float)", table)
+    text = text.replace("sum(returns[states[t]]) / len(returns[states[t]])", f"0.9 * {old} + 0.1 * G")
+    (subject,), _ = judge(text, algorithm="mc-prediction")
+    assert subject.verdict == "pass", subject.reason

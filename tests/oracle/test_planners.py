@@ -241,3 +241,24 @@ def bellman_update(Q, s, a, reward, next_state, alpha, gamma):
 def test_through_the_sandbox():
     verdict = check_file(SUBMISSIONS / "value-iteration" / "grid_class.py")
     assert (verdict.verdict, verdict.subjects[0].algorithm) == ("pass", "value-iteration")
+
+
+def test_a_list_of_moves_is_not_mistaken_for_the_model(session):
+    text = """
+MOVES, GOAL, gamma = [(0, 1), (1, 0), (0, -1), (-1, 0)], (3, 3), 0.9
+
+def move(s, a):
+    there = (min(3, max(0, s[0] + a[0])), min(3, max(0, s[1] + a[1])))
+    return there, 2 if there == GOAL else -1
+
+def value_iteration(theta=1e-5):
+    V = {(row, column): 0.0 for row in range(4) for column in range(4)}
+    while True:
+        old = dict(V)
+        for s in set(V) - {GOAL}:
+            V[s] = max([0] + [r + gamma * old[there] for there, r in [move(s, a) for a in MOVES]])
+        if max(abs(old[s] - V[s]) for s in V) < theta:
+            return V
+"""
+    subject = planners.candidates(session(text))[0].judge("value-iteration")
+    assert [fault.id for fault in subject.faults] == ["max-starts-at-zero"]

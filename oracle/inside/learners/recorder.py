@@ -16,7 +16,7 @@ from ..roles import role_of
 from ..stubs import Stub
 from ..taps import PASSING_STEPS, Form, Listener
 from ..tracer import Spent, Stop, Tracer
-from .scopes import fractions_in, modes, outer_loops, parameters, read_settings
+from .scopes import defaults_in, fractions_in, modes, outer_loops, parameters, read_settings
 from .tables import NUMBERS, is_table, plain
 from .takes import FINE_CHECKS, Scope, Take, contents
 from .worlds import World, read, written
@@ -318,6 +318,7 @@ class Recorder(Tracer, Listener):
             "scripted": isinstance(env, Made) and hasattr(env.core, "initial_state_distrib"),
             "limit": env._max_episode_steps if isinstance(env, Made) else None,
             "actions": int(space.n) if isinstance(env, Made) and hasattr(space, "n") else None,  # pyright: ignore
+            "defaults": defaults_in(self.program.text, scopes),
             "fractions": [
                 *(f for scope in scopes for f in fractions_in(scope)),
                 *(f for h in stack for f in literals(h.f_code)),

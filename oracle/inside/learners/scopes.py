@@ -1,7 +1,9 @@
 """Looks through the user's frames and objects for tables and hyperparameters, and tells one learner from another."""
 
 import ast
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -13,6 +15,7 @@ from ..roles import INITIALS, role_of
 from .tables import NUMBERS, is_table
 
 Path = tuple[str, ...]
+DEFAULT = re.compile(r"(?:lambda *:|\.(?:get|setdefault)\((?:[^()\n]|\([^()\n]*\))*,) *(-?[\w.]+) *\)")
 WATCHED_ROLES = {
     "alpha",
     "gamma",
@@ -114,6 +117,19 @@ def fractions_in(scope: Mapping[str, Any], depth: int = 2) -> Iterator[float]:
                 type(value) is dict and len(value) < 40 and any(isinstance(key, str) and len(key) > 2 for key in value)
             )
             yield from fractions_in(value if settings else members(value), depth - 1)
+
+
+def defaults_in(text: str, scopes: list[Mapping[str, Any]]) -> list[float]:
+    """What the code says that a missing entry stands for, in `lambda: x`, `get(key, x)` or `setdefault(key, x)`."""
+    found: list[Any] = []
+    for word in dict.fromkeys(DEFAULT.findall(text)):
+        first, *rest = word.split(".")
+        if first.isidentifier():
+            found += [follow(scope, (first, *rest)) for scope in scopes]
+        else:
+            with suppress(ValueError):
+                found.append(float(word))
+    return [float(value) for value in found if isinstance(value, NUMBERS) and value][:3]
 
 
 def parameters(code: CodeType) -> tuple[str, ...]:

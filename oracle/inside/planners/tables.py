@@ -48,6 +48,8 @@ def by_state(table: Any, states: Sequence[Any], actions: Sequence[Any]) -> list[
         if not any(state in table for state in states):
             rows = [{a: table[s, a] for a in actions if (s, a) in table} for s in states]
             if any(rows):
+                if any(key[1] not in actions for key in table if isinstance(key, tuple) and table[key]):
+                    raise IndexError("its keys are no pairs of a state and one of these actions")
                 return [row or None for row in rows]
         return [entry(table, state) for state in states]
     size = len(states)
