@@ -108,18 +108,10 @@ def crashed(name: str, algorithm: str | None, failure: Failure, outline: Message
     )
 
 
-def stuck(name: str, algorithm: str | None, take: Take) -> Subject:
-    message = (
-        f"its update ran on most of {len(take['steps'])} steps, with rewards of both signs, and the table never changed"
-    )
-    return Subject(
-        name,
-        algorithm,
-        "fail",
-        message,
-        [Finding("wrong-update", message, **take["idle"])],
-        [Check("update-rule", "fail", 1)],
-    )
+def stuck(name: str, algorithm: str | None, take: Take, line: str = "idle") -> Subject:
+    message = f"its update ran for {len(take['steps'])} steps, with rewards of both signs, and its table never changed"
+    finding = Finding("wrong-update", message, **take[line])
+    return Subject(name, algorithm, "fail", message, [finding], [Check("update-rule", "fail", 1)])
 
 
 def obstructed(name: str, algorithm: str | None, failure: Failure | None, outline: Message) -> Subject:

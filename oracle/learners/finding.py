@@ -210,6 +210,8 @@ class Finder:
                 if failure["kind"] in ("overworked", "template") or same > MAX_REPEATS:
                     break
                 continue
+            if not way.get("act") and (raised := next((f for _, tried, f in failed if tried.get("act")), None)):
+                way = way | {"mute": f"its own choice of action raised {raised['error']}: {raised['message'][:80]}"}
             learners = learners_in(self.session, way, shot, self.outline)
             if learners and (not way.get("guessed") or learners[0].identified([], faulty=False)):
                 for learner in learners:
@@ -249,23 +251,17 @@ class Finder:
 
     def choose(self, definition: Definition) -> Subject:
         """Judge a rule for choosing actions, on a table of our own."""
-        name, failure = definition["name"], None
+        name, first = definition["name"], None
         for way in definition["ways"]:
             shot = survey(self.session, way)
             failure = next((found for found in shot.reply["failures"] if found["kind"] != "stopped"), None)
+            first = first or failure
             if shot.take and not failure:
                 layout = Layout((("<driver>", "q"),), 1)
                 trial = Trial(self.session, way, shot.take["context"], layout)
                 take = shot.take | {"defined": definition["defined"]}
                 return judge(Learner(name, trial, layout, shot, take, self.outline, False), "epsilon-greedy")
-            if failure and failures.is_own_fault(
-                failure,
-                False,
-                failure["error"] == "IllegalAction"
-                and way.get("table") == "array"
-                and definition["named"]
-                and {"state", "q"} <= set(way["roles"].values()),
-                self.outline,
-            ):
+            illegal = failure and failure["error"] == "IllegalAction" and way["table"] == "array"
+            if failure and failures.is_own_fault(failure, False, bool(illegal and definition["sized"]), self.outline):
                 return failures.crashed(name, "epsilon-greedy", failure, self.outline)
-        return failures.obstructed(name, "epsilon-greedy", failure, self.outline)
+        return failures.obstructed(name, "epsilon-greedy", first, self.outline)

@@ -55,6 +55,8 @@ def unexplained(hearing: Hearing) -> Subject:
     """No account fits: either too little was seen, or the fault is in no catalogue."""
     algorithm, found = hearing.algorithm, hearing.evidence(hearing.binding)
     if found and not suits(algorithm, found[0]):
+        if algorithm == "double-q" and hearing.take["frozen"] and hearing.learner.survey.world == "probe":
+            return failures.stuck(hearing.learner.name, algorithm, hearing.take, "frozen")
         return hearing.unchecked("unclear", f"its tables are not those of {ALGORITHMS[algorithm].title}")
     fits = (fit(seen.recordings, right, seen.spare) for seen in found for right in readings(algorithm, seen))
     miss = nearest_miss(algorithm, found[0]) if found else None
@@ -123,7 +125,8 @@ def parameters(hearing: Hearing, account: Account | None) -> tuple[Check, Accusa
 
 def action_choice(hearing: Hearing, account: Account | None) -> tuple[Check, Accusation | None]:
     if not chooses(hearing):
-        return Check("action-choice", "skipped", detail="it does not choose its own actions"), None
+        detail = hearing.way.get("mute", "it does not choose its own actions")
+        return Check("action-choice", "skipped", detail=detail), None
     if account is None and hearing.algorithm != "epsilon-greedy":
         return Check("action-choice", "skipped", detail="the rule could not be followed"), None
     return Behaviour(hearing.trial, hearing.pins, hearing.learner.outline, hearing.way["loop"] != "choices").check()

@@ -253,3 +253,35 @@ def test_an_entry_made_by_its_first_update_starts_from_the_declared_default(judg
     text = text.replace("sum(returns[states[t]]) / len(returns[states[t]])", f"0.9 * {old} + 0.1 * G")
     (subject,), _ = judge(text, algorithm="mc-prediction")
     assert subject.verdict == "pass", subject.reason
+
+
+@pytest.mark.parametrize(("count", "verdict"), [("COUNT", "unchecked"), ("env.action_space.n + 1", "fail")])
+def test_an_action_out_of_range_is_no_fault_where_another_world_may_be_meant(judge, count, verdict):
+    text = read(Q).replace("env.action_space.n", "n_actions").replace("randint(n_actions)", f"randint({count})")
+    text = text.replace("n_actions", "8" if count == "COUNT" else "env.action_space.n")
+    (subject,), _ = judge(f"COUNT = 8\n{text}", algorithm="q-learning")
+    assert subject.verdict == verdict, subject.reason
+
+
+def test_a_choice_among_its_own_number_of_actions_is_not_accused(judge):
+    text = """
+import numpy as np
+N_ACTIONS = 6
+def epsilon_greedy(Q, state, epsilon):
+    return np.random.randint(N_ACTIONS) if np.random.rand() < epsilon else np.argmax(Q[state])
+"""
+    (subject,), _ = judge(text, algorithm="epsilon-greedy")
+    assert subject.verdict != "fail"
+
+
+def test_a_pass_says_that_the_choice_of_action_could_not_be_run(judged):
+    subject = judged(AGENT, "random.random() <", "random.random() / 0 <")
+    assert "ZeroDivisionError" in next(check.detail for check in subject.checks if check.id == "action-choice")
+
+
+def test_one_of_two_tables_that_never_changes_is_a_fault(judged):
+    update = "A[s, a] += alpha * (r + gamma * B[s2, np.argmax(A[s2])] * (not terminated) - A[s, a])"
+    stuck = (
+        f"if A is Q1:\n                Q1[s, a] += alpha * r * Q1[s, a]\n            else:\n                {update}"
+    )
+    assert ids(judged("double-q/two_tables.py", update, stuck).faults) == ["wrong-update"]

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from types import CodeType
@@ -15,7 +16,7 @@ from ..run import LOADING_WORK, Failure, Run
 from .binding import Supply
 from .harness import LOOPS, Harness
 from .inline import InlineRecorder, updates
-from .recorder import Plan, Recorder
+from .recorder import Plan, Recorder, updated_on
 from .scopes import parameters
 from .shapes import STEPS, Way, environments, reach, stores, subjects_in
 from .takes import Take
@@ -44,7 +45,7 @@ def outline(program: Program, algorithm: str | None) -> dict[str, Any]:
                 "template": is_template(code),
                 "plain": is_plain(code, body, program),
                 "named": all(map(role_of, set(parameters(code)) - {"self"})),
-                "sized": "action_space" in body or "n-actions" in map(role_of, re.findall(r"\w+", body)),
+                "sized": asks_for_the_actions(code, body, run.namespace),
             }
             subjects.append(subject | about | {"ways": ways[:MAX_WAYS], "defined": defined(code, program)})
         trains = [
@@ -91,6 +92,17 @@ def calls_something(node: ast.stmt) -> bool:
 def prose_at(statement: Statement, program: Program) -> list[str]:
     node = statement.node
     return prose_around(statement.cell.filename, node.lineno, node.end_lineno or node.lineno, program)
+
+
+def asks_for_the_actions(code: CodeType, body: str, namespace: dict[str, Any]) -> bool:
+    """Whether it takes the number of actions from its arguments alone. If not, it may be meant for another world."""
+    roles = set(map(role_of, parameters(code)))
+    asks = "n-actions" in roles or ("env" in roles and "action_space" in body) or ("q" in roles and ".shape" in body)
+    held = {role_of(name) for name in set(re.findall(r"\w+", body)) - set(parameters(code)) if name in namespace}
+    counts = re.search(
+        r"(?:randint|randrange|integers|choice)\((?:0, *)?[\[(]?(?:range\()?\d+ *[,)](?! *[A-Za-z])", body
+    )
+    return asks and not counts and not held & {"n-actions", "actions", "action-space", "env"}
 
 
 def is_plain(code: CodeType, body: str, program: Program) -> bool:
@@ -150,7 +162,7 @@ def defined(code: CodeType, program: Program) -> dict[str, Any]:
 
 def widths(body: str, subject: dict[str, Any]) -> list[int]:
     """The dialect is read from how the code unpacks a step. An environment that spoke several would hide crashes."""
-    if subject["kind"] != "loop" or subject["ways"][0].get("inline"):
+    if subject["kind"] != "loop" or (subject["ways"][0].get("inline") and "env.reset(" not in body):
         return [5]
     unpacked = [
         targets.count(",") + 1 for targets in re.findall(r"(?m)^\s*\(?([\w ,.]+?),?\)? *= *[\w.]+\.step\(", body)
@@ -198,8 +210,16 @@ def reported(take: Take, program: Program) -> dict[str, Any]:
         for (line, file), count in take.idle.most_common(1)
         if 2 * count > len(take.steps) > 50
     ]
+    written = {(w["table"][-1], value) for step in take.steps for w in step["writes"] for _, value in w["cells"]}
+    learning = {name for name, count in Counter(name for name, _ in written).items() if count > 1}
+    frozen = [  # of two tables that take turns, one is updated and never changes
+        program.place(file, line)
+        for (line, file), count in take.idle.items()
+        if 4 * count > len(take.steps) > 50 and updated_on(file, line) not in learning
+    ]
     return take.to_json() | {
         "called": [defined(code, program) for code in take.called],
+        "frozen": next(iter(frozen), None),
         "idle": None if take.learns else next(iter(idle), None),
     }
 

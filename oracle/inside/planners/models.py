@@ -143,6 +143,8 @@ def fields_of(at: int, listed: Pairs, rows: list[tuple[Any, ...]], acting: set[A
         sums = (sum(row[at] for row in outcomes) for outcomes in listed.values())
         found += "r" + "p" * (min(column) >= 0 and all(abs(total - 1) <= SUM_SLACK for total in sums))
         found += "d" * all(type(x) is int and x in (0, 1) for x in column)
+    if any(isinstance(x, float) and not x.is_integer() for x in column):
+        return found
     labels = {plain(x) for x in column if not isinstance(x, float)}
     return found + "n" * (None not in labels and 2 * len(labels & acting) >= max(len(labels), len(acting) // 2, 1))
 

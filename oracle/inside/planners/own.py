@@ -153,7 +153,8 @@ def sources_of(call: Call) -> list[tuple[str, Any]]:
     found = [(name, value) for name, value in call.scope() if not (is_number(value) and name in code.stores)]
     for function, answers in call.watch.asked.items():
         if not Code(index.get(function.co_name, []), index).roles & {"gamma", "v", "q"}:
-            found.append((function.co_name, without_constants(answers)))
+            leads = role(function.co_name) in ("action", "next-state")  # as `move(s, a)` does, unlike a variable
+            found.append(("model" if leads else function.co_name, without_constants(answers)))
     made = [value for _, value in found if isinstance(value, Made)] or call.run.made[-1:]
     return [("P", env.core.P) for env in made if hasattr(getattr(env, "core", None), "P")] + found
 
