@@ -125,6 +125,7 @@ def is_plain(code: CodeType, body: str, program: Program) -> bool:
         "env" in roles
         and roles <= known
         and re.search(r"(observation|action)_space\.n\b", body) is not None
+        and re.search(r"observation_space|dict\(|\{\}", body) is not None  # a table of fixed size is for one world
         and not re.search(r"\bgym\b(?<!as gym)", program.text.partition("def ")[0])
     )
 
