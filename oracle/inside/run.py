@@ -2,6 +2,7 @@
 
 import builtins
 import io
+import linecache
 import os
 import random
 import subprocess
@@ -39,6 +40,7 @@ class Failure:
     message: str = ""
     places: list[dict[str, Any]] = field(default_factory=list)  # the user's frames, outermost first
     ours: bool = False  # a stub, the confinement or a library's version may have caused it
+    text: str = ""  # the user's innermost line
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -213,11 +215,12 @@ class Run:
             self.pass_through(statement, vars(module))
 
     def failure(self, error: BaseException) -> Failure:
-        places, inside_ours, step = [], False, error.__traceback__
+        places, text, inside_ours, step = [], "", False, error.__traceback__
         while step:
             code = step.tb_frame.f_code
             if code.co_filename in self.program.files:
                 places.append(self.program.place(code.co_filename, step.tb_lineno) | {"function": code.co_qualname})
+                text = linecache.getline(code.co_filename, step.tb_lineno)[:300]
             inside_ours = code.co_filename.startswith(os.path.dirname(__file__))
             step = step.tb_next
         kinds = {Overworked: "overworked", Stop: "stopped", SystemExit: "exit", NotImplementedError: "template"}
@@ -226,7 +229,7 @@ class Run:
         in_library = isinstance(error, AttributeError) and from_library(error.obj)
         foreign = isinstance(error, OSError | ImportError | EOFError | gymnasium.error.Error)
         ours = inside_ours or in_library or foreign or "stub" in message.lower() or bool(self.importer.leaned_on)
-        return Failure(kind, type(error).__name__, message, places, ours)
+        return Failure(kind, type(error).__name__, message, places, ours, text)
 
 
 def forwarded(wrapper: Any, name: str) -> Any:

@@ -10,6 +10,7 @@ from .layout import Take
 
 Failure = dict[str, Any]
 LOCAL_ROLES = ("state", "next-state", "action", "next-action", "reward", "terminated", "truncated")
+LEARNING_ROLES = ("q", "v", "traces", "counts", "alpha", "gamma", "lambda", "epsilon")
 WRONG_CALL = re.compile(r"missing \d+ required|positional arguments? but|unexpected keyword|multiple values for")
 
 ADAPTER = '''\
@@ -84,7 +85,11 @@ def is_plainly_its_own(failure: Failure, definition: Message, steps: int) -> boo
         return definition["sized"]
     if failure["error"] in ("UnboundLocalError", "RecursionError"):
         return definition["named"]
-    return definition["plain"] and (steps > 0 or "only integers" in failure["message"])
+    # Any other line may rely on the rewards, sizes or `info` of the environment that it was written for.
+    words = re.findall(r"\w+", failure["text"])
+    learns = "info" not in words and any(role_of(word) in LEARNING_ROLES for word in words)
+    anywhere = failure["error"] in ("TypeError", "OverflowError")
+    return definition["plain"] and ((steps > 0 and (learns or anywhere)) or "only integers" in failure["message"])
 
 
 def is_misspelt(name: str, message: str, own_arguments: bool, outline: Message) -> bool:

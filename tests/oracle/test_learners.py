@@ -285,3 +285,11 @@ def test_one_of_two_tables_that_never_changes_is_a_fault(judged):
         f"if A is Q1:\n                Q1[s, a] += alpha * r * Q1[s, a]\n            else:\n                {update}"
     )
     assert ids(judged("double-q/two_tables.py", update, stuck).faults) == ["wrong-update"]
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict"),
+    [("assert r <= 0", "unchecked"), ("print({-1: 'step'}[r])", "unchecked"), ("Q[s, a, s2] = 0", "fail")],
+)
+def test_a_crash_is_a_fault_only_if_the_environment_cannot_be_to_blame(judged, line, verdict):
+    assert judged(Q, LAST_STEP, f"            {line}\n{LAST_STEP}").verdict == verdict
