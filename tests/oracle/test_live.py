@@ -154,7 +154,9 @@ def test_trained_state_is_neither_changed_nor_held_against_the_code(load, tmp_pa
 
 
 @pytest.mark.parametrize("interrupt", ["raise KeyboardInterrupt", "signal.raise_signal(signal.SIGINT)"])
-def test_an_interrupted_check_leaves_everything_as_it_was(load, interrupt):
+def test_an_interrupted_check_leaves_everything_as_it_was(load, interrupt, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     module = load("import signal" + SCRIPT.replace("s = s2", f"s = s2; {interrupt}"))
     before = state_of(module)
     with pytest.raises(KeyboardInterrupt):
