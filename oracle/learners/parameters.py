@@ -33,7 +33,9 @@ def is_superseded(role: str, shot: Shot) -> bool:
     """Whether the code runs a schedule of its own under that role, which is its right."""
     steps = shot.take["steps"] if shot.take else []
     held = {value for step in steps for when in ("early", "late") for value in step.get(when, {}).get(role, [])}
-    return role in ("alpha", "epsilon") and len(held - {OTHER[role], shot.pins.get(role)}) > 1
+    first, last = (step["early"].get(role, []) for step in (steps[0], steps[-1])) if steps else ([], [])
+    decayed = OTHER[role] in first and OTHER[role] not in last
+    return role in ("alpha", "epsilon") and (decayed or len(held - {OTHER[role], shot.pins.get(role)}) > 1)
 
 
 def is_for_something_else(role: str, shot: Shot, listing: list[Statement]) -> bool:
