@@ -7,7 +7,7 @@ constant or schedule is followed rather than faulted.
 import itertools
 import random
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -159,10 +159,21 @@ def check_choices(steps):
 
 
 def check_updates(style, runs):
+    if not follows_rule(style, runs):
+        for shifts in itertools.product((-1, 0, 1), repeat=2):  # for steps that go on, and for terminal ones
+            moved = [(tables, [replace(s, r=s.r + shifts[s.terminated]) for s in steps]) for tables, steps in runs]
+            if follows_rule(style, moved):
+                raise Unclear("it rewrites rewards, which is allowed")
+        raise Broken("update")
+    if style.algorithm == "dyna-q" and runs and runs[0][1] and not any(step.planned for step in runs[0][1]):
+        raise Broken("update: no planning")
+
+
+def follows_rule(style, runs):
     memory = SimpleNamespace(visits=Counter(), model={})
     for (before, steps), (after, _) in itertools.pairwise(runs):
         if after is None:
-            return
+            break
         for variant in variants(style, steps):
             replay = Replay(style, before.copy(), memory, variant)
             with np.errstate(all="ignore"):
@@ -171,9 +182,8 @@ def check_updates(style, runs):
                 memory = replay
                 break
         else:
-            raise Broken("update")
-    if style.algorithm == "dyna-q" and runs and runs[0][1] and not any(step.planned for step in runs[0][1]):
-        raise Broken("update: no planning")
+            return False
+    return True
 
 
 def variants(style, steps):

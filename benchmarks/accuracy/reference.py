@@ -109,13 +109,18 @@ def run(submission, env, names):
         if next(rounds, None) is None:
             raise Endless
 
-    code = "\n".join([submission.head, submission.body, submission.driver])
-    code = re.sub(r"(?m)^(import gym.*|from agent .*)$", "", code).replace("GridWorld()", "gym.make()")
+    def execute(code, scope):
+        code = re.sub(r"(?m)^(import gym.*|from agent .*)$", "", code).replace("GridWorld()", "gym.make()")
+        exec(compile(ast.fix_missing_locations(CountRounds().visit(ast.parse(code))), FILE, "exec"), scope)
+
     names |= {"gym": SimpleNamespace(make=lambda *_: env), "BaseAgent": object, "_round": count}
     random.seed(0)
     np.random.seed(0)
     with warnings.catch_warnings(action="ignore"):
-        exec(compile(ast.fix_missing_locations(CountRounds().visit(ast.parse(code))), FILE, "exec"), names)
+        execute(f"{submission.head}\n{submission.body}", names)
+        scope = names if submission.foot else dict(names)  # a driver that is not in the file lends it no globals
+        execute(submission.driver, scope)
+        names |= scope
 
 
 def visible():
