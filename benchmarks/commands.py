@@ -48,7 +48,7 @@ def copies(text, name, count):
 
 def write_inputs(folder, n):
     draw, homework = random.Random(n), (EXAMPLES / "hw3.py").read_text(encoding="utf-8")
-    right = homework.replace("else Q[", "else gamma * Q[")
+    right = homework.replace("else Q[next_state]", "else gamma * Q[next_state]")
     model = [
         f"{s},{a},{draw.randrange(1000 * n)},0.2,{draw.random():.3f}"
         for s in range(1000 * n)

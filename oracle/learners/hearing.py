@@ -32,6 +32,14 @@ def is_greedy(evidence: Evidence) -> bool:
     return not any(pick.explores for recording in evidence.recordings for pick in picks(recording))
 
 
+def under_a_uniform_policy(evidence: Evidence) -> Evidence | None:
+    """The evidence with ε = 1, if the code holds no ε and mostly leaves the greedy action."""
+    choices = [pick for recording in evidence.recordings for pick in picks(recording)]
+    if any("epsilon" in pick.step.settings for pick in choices) or 2 * sum(p.explores for p in choices) <= len(choices):
+        return None
+    return replace(evidence, recordings=[replace(r, pins=r.pins | {"epsilon": 1.0}) for r in evidence.recordings])
+
+
 class Hearing:
     """`probes` are runs in scripted worlds. `own` holds the run in the code's own environment, if it has one."""
 
@@ -95,6 +103,9 @@ class Hearing:
                 and is_greedy(evidence)
             ):
                 account = replace(account, algorithm=self.algorithm)  # under a greedy policy the two are one
+            elif self.algorithm == "expected-sarsa" and not self.is_right(account):
+                uniform = under_a_uniform_policy(evidence)
+                account = (uniform and identify(uniform, [self.algorithm], faulty=False)) or account
             accounts.append(account)
             if self.is_right(accounts[-1]):
                 return accounts[-1]

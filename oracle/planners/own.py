@@ -115,7 +115,9 @@ class Own:
             return Outing(
                 reply, doubt="its values are right, but its policy is not greedy in them as bellcheck reads it"
             )
-        return doubtful or Outing(reply)
+        coarse = valued and all(result.finite and not informative(result) for *_, result in valued)
+        doubt = "its values are too small, beside its tolerance, to tell right from wrong" if coarse else ""
+        return doubtful or Outing(reply, doubt=doubt)
 
     def best(self, reply: Message, found: list[tuple[Message, Reading, Result]]) -> Outing | None:
         """A reading under which the result is right; or else under which its fault is known; or else the first."""

@@ -293,3 +293,20 @@ def test_one_of_two_tables_that_never_changes_is_a_fault(judged):
 )
 def test_a_crash_is_a_fault_only_if_the_environment_cannot_be_to_blame(judged, line, verdict):
     assert judged(Q, LAST_STEP, f"            {line}\n{LAST_STEP}").verdict == verdict
+
+
+@pytest.mark.parametrize(("chance", "verdict"), [("1", "pass"), ("1 / 8", "fail")])
+def test_a_plain_mean_is_the_expectation_under_a_uniform_policy_only(judge, chance, verdict):
+    text = f"""
+import numpy as np
+class ExpectedSarsa:
+    def __init__(self, n_states, n_actions, alpha=0.1, gamma=0.9):
+        self.Q, self.alpha, self.gamma = np.zeros((n_states, n_actions)), alpha, gamma
+    def act(self, state):
+        return np.random.randint(len(self.Q[state])) if np.random.rand() < {chance} else np.argmax(self.Q[state])
+    def update(self, state, action, reward, next_state, terminated):
+        target = reward + self.gamma * (not terminated) * self.Q[next_state].mean()
+        self.Q[state, action] += self.alpha * (target - self.Q[state, action])
+"""
+    (subject,), _ = judge(text, algorithm="expected-sarsa")
+    assert subject.verdict == verdict, subject.reason
