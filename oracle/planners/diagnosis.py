@@ -211,7 +211,8 @@ def diagnose(results: list[Result], right: Backup, improves: bool, most: int = 3
 
 def endless(results: list[Result], reading: Reading, improves: bool) -> Cause | None:
     def explains(result: Result) -> bool:
-        return bool(result.reply["endless"]) and not (improves and reading.task == "optimise" and result.has_ties)
+        loop = result.reply["endless"]
+        return bool(loop) and (loop["inner"] or not (improves and reading.task == "optimise" and result.has_ties))
 
     message = "over five times as many as it takes to settle"
     return Cause("never-stops", message, "change", explains, "stopping") if any(map(explains, results)) else None

@@ -8,6 +8,7 @@ from ..verdict import Subject
 from . import SOLVERS, cases, tied
 from .cases import Family
 from .diagnosis import RIGHT_FORMULA, Cause, diagnose, endless, formula, whole_numbers
+from .obstacles import is_arithmetic
 from .own import Own, is_absorbing, is_certain
 from .probing import Probe, Search, search, shows, smallest
 from .reading import TASKS, Reading, standing
@@ -16,7 +17,6 @@ from .verdicts import Verdicts
 
 MODELS = 3  # of the file's own that are looked at
 ROUNDS = 3
-ARITHMETIC = ("ZeroDivisionError", "OverflowError", "FloatingPointError")
 
 
 def tasks_of(piece: Message, algorithm: str) -> list[str]:
@@ -69,8 +69,9 @@ class Judge:
         probe, results, failures = self.try_out(probe)
         subject = self.from_results(found, probe, results, failures)
         # Other errors may only mean that a probe is not of the shape that the code was written for.
-        crashes = [f for f in failures if f["error"] in ARITHMETIC and f["places"] and not f["ours"]]
-        if not crashes or len(failures) > len(results) or subject.verdict == "unchecked":
+        crashes = list(filter(is_arithmetic, failures))
+        plain = probe.binding["plain"] and not found.traits["special"]
+        if not crashes or not (plain if subject.verdict == "unchecked" else len(failures) <= len(results)):
             return subject
         crash = self.says.crashed(crashes[0], probe.problem(crashes[0]["case"]))
         return replace(subject, findings=subject.findings + crash.findings) if subject.faults else crash

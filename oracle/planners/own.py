@@ -17,6 +17,7 @@ from .results import RIGHT, Problem, Result
 
 PIN = 0.6  # far from 1, where a missing γ shows and sweeps are few
 WORK = 400_000  # lines for the run at the file's own γ, which comes on top
+COARSE = "its values are too small, beside its tolerance, to tell right from wrong"
 DIAGNOSED = 8  # readings that are tried against the catalogue
 
 
@@ -42,13 +43,19 @@ class Own:
     tasks: Sequence[str]
     improves: bool
     stock: str | None = None
+    finer: bool = False  # a tolerance that has a name is replaced by the probes'
+    outcomes: int = 100  # of the model, for the work that it may take
 
     def settings(
         self, gamma: float | None, nth: int = 0, allowance: float = cases.ALLOWANCE, slowest: float = PIN
     ) -> Message:
         where = {"name": self.name, "nth": nth, "environment": self.session.environment, "stock": self.stock}
-        limits = {"patience": cases.patience(slowest, 100), "allowance": allowance}
-        return where | limits | {"gamma": gamma, "seed": self.session.seed}
+        limits = {"patience": cases.patience(slowest, self.outcomes), "allowance": allowance}
+        return (
+            where
+            | limits
+            | {"gamma": gamma, "tolerance": cases.TOLERANCE if self.finer else None, "seed": self.session.seed}
+        )
 
     def ask(
         self, gamma: float | None, nth: int = 0, allowance: float = cases.ALLOWANCE, slowest: float = PIN
@@ -64,6 +71,9 @@ class Own:
         if pinned["endless"] and not steered:
             pinned = self.ask(PIN, nth, slowest=1.0)
         first = self.assess(pinned, PIN)
+        size = first.result.problem.size if first.result and first.cause and pinned["endless"] else 0
+        if size > self.outcomes and pinned["work"] < cases.patience(PIN, size)[1]:  # a round may back up few states
+            return replace(self, outcomes=size).outings(nth)
         if (
             not steered
             or first.cause
@@ -116,8 +126,7 @@ class Own:
                 reply, doubt="its values are right, but its policy is not greedy in them as bellcheck reads it"
             )
         coarse = valued and all(result.finite and not informative(result) for *_, result in valued)
-        doubt = "its values are too small, beside its tolerance, to tell right from wrong" if coarse else ""
-        return doubtful or Outing(reply, doubt=doubt)
+        return doubtful or Outing(reply, doubt=COARSE if coarse else "")
 
     def best(self, reply: Message, found: list[tuple[Message, Reading, Result]]) -> Outing | None:
         """A reading under which the result is right; or else under which its fault is known; or else the first."""

@@ -64,7 +64,11 @@ class Probe:
         unseen = [int(used["sweeps"])] if used.get("sweeps") and not reply["loops"] else []  # a library did the sweeps
         case = case | {"given_tolerance": used.get("tolerance") or 0.0, "unseen_caps": unseen}
         reply = reply | {"integers": reply["tables"].get(self.reading.values, {}).get("integers")}
-        return result_of(self.reading, self.problem(case), reply, reply["tables"], self.inputs(case), self.traits, case)
+        problem, tables, inputs = self.problem(case), reply["tables"], self.inputs(case)
+        # Code that was stopped has returned nothing, so its tables are in other slots.
+        others = readings(self.reading.task, tables, problem, inputs, self.traits) if reply["endless"] else ()
+        found = (result_of(r, problem, reply, tables, inputs, self.traits, case) for r in (self.reading, *others))
+        return next(filter(None, found), None)
 
     def run(self, family: Family, case: Message) -> tuple[Message, Result | None]:
         case = case | {"acyclic": family.shape == "acyclic", "family": [family.shape, family.rewards]}
@@ -92,9 +96,10 @@ class Search:
     """What came of looking for a way to call the code. `sure` says that no other way is as likely."""
 
     traits: Message
-    probe: Probe | None
-    sure: bool
+    plain: list[Message]  # the bindings that its text spells out
     failures: list[Message]
+    probe: Probe | None = None
+    sure: bool = False
 
 
 def interpretations(probe: Probe, tasks: Sequence[str]) -> Iterator[tuple[Probe, Result]]:
@@ -124,39 +129,41 @@ def interpretations(probe: Probe, tasks: Sequence[str]) -> Iterator[tuple[Probe,
 
 def search(session: Session, name: str, tasks: Sequence[str], improves: bool) -> Search:
     """The first way under which the answer is right; failing that, one under which a known fault explains it."""
-    start, tried, failures, traits = 0, list[tuple[Probe, Result]](), list[Message](), {}
+    start, tried, seen = 0, list[tuple[Probe, Result]](), Search({}, [], [])
     for _ in range(BINDINGS):
         reply = session.ask("planners.probe.screen", name=name, start=start, cases=cases.screening())
-        failures, traits = failures + reply["failures"], reply["traits"]
-        if not reply["binding"]:
+        seen = Search(reply["traits"], reply["plain"], seen.failures + reply["failures"])
+        if not (binding := reply["binding"]):
             break
         start = reply["number"] + 1
-        found = list(interpretations(Probe(session, name, traits, reply["binding"]), tasks))
-        for probe, result in found:
-            if result.values and result.scale and result.fits(probe.reading.right):
-                return Search(traits, probe, True, failures)
+        found = list(interpretations(Probe(session, name, seen.traits, binding), tasks))
+        if probe := borne_out(found, improves):
+            return replace(seen, probe=probe, sure=True)
         tried += [(probe, result) for probe, result in found if probe.reading.task == found[0][0].reading.task]
-        slipped = (
-            p
-            for p, result in found
-            if p.reading.hidden and p.reading.task == "optimise" and explained(p, result, improves)
-        )
-        if right := [p for p, result in found if not result.values and standing(result, p.reading.right) == "right"]:
-            return Search(
-                traits, next(slipped, right[0]) if right[0].reading.task == "optimise" else right[0], True, failures
-            )
-        form = reply["binding"]["form"]
+        form = binding["form"]
         if found and (form["moves"] == "list:pnrd" or not form["policy"]) and explained(*found[0], improves):
             break
-    for probe, result in tried:
-        if explained(probe, result, improves):
-            return Search(traits, probe, True, failures)
-    tried = [(probe, result) for probe, result in tried if not probe.reading.hidden] or tried
-    moves = {probe.form["moves"] for probe, _ in tried} - {"dense:sn"}
-    sure = (
-        bool(tried) and tried[0][0].binding["named"] and (len(moves) == 1 or tried[0][0].form["moves"] == "list:pnrd")
-    )
-    return Search(traits, tried[0][0] if tried else None, sure, failures)
+    if probe := next((probe for probe, result in tried if explained(probe, result, improves)), None):
+        return replace(seen, probe=probe, sure=True)
+    probes = [probe for probe, _ in tried if not probe.reading.hidden] or [probe for probe, _ in tried]
+    if not probes:
+        return seen
+    first = next((probe for probe in probes if probe.binding["plain"]), probes[0])
+    alone = len({probe.form["moves"] for probe in probes} - {"dense:sn"}) == 1 or first.form["moves"] == "list:pnrd"
+    plain = first.binding["plain"] and not seen.traits["positional"]
+    return replace(seen, probe=first, sure=plain or (first.binding["named"] and alone))
+
+
+def borne_out(found: list[tuple[Probe, Result]], improves: bool) -> Probe | None:
+    """The reading under which the answer is right. A right policy may yet come from hidden values with a known slip."""
+    for probe, result in found:
+        if result.values and result.scale and result.fits(probe.reading.right):
+            return probe
+    right = next((p for p, result in found if not result.values and standing(result, p.reading.right) == "right"), None)
+    if right is None or right.reading.task != "optimise":
+        return right
+    hidden = [(p, result) for p, result in found if p.reading.hidden and p.reading.task == "optimise"]
+    return next((p for p, result in hidden if explained(p, result, improves)), right)
 
 
 def explained(probe: Probe, result: Result, improves: bool) -> bool:

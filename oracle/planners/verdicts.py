@@ -47,9 +47,14 @@ class Verdicts:
         case = lay_out(result, cause, reading.right, own=not result.case)
         if cause.fault != "never-stops":
             return self.failed(cause, reading, blame(listing, cause), case, count)
-        place = dict(result.reply["endless"])
-        message = f"the loop was still going after {place.pop('rounds'):,} rounds, {cause.message}"
-        return self.failed(replace(cause, message=message), reading, place, case, count)
+        return self.never_stops(result.reply["endless"], cause, reading, case, count)
+
+    def never_stops(
+        self, loop: Message, cause: Cause, reading: Reading, case: Counterexample | None, count: int
+    ) -> Subject:
+        message = f"the loop was still going after {loop['rounds']:,} rounds, {cause.message}"
+        message += f"; only its cap of {loop['cap']:,.0f} would end it" if loop["cap"] else ""
+        return self.failed(replace(cause, message=message), reading, loop["place"], case, count)
 
     def failed(
         self, cause: Cause, reading: Reading, place: Message, case: Counterexample | None, count: int

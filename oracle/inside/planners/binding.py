@@ -2,18 +2,19 @@
 
 import ast
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from numbers import Real
 from types import ModuleType
 from typing import Any
 
+from ..listing import root_name
 from ..rewrite import name_of
 from ..roles import role_of
 from .find import Piece
 from .forms import BERKELEY
 from .names import role
-from .syntax import Code, names_in
+from .syntax import PRODUCTS, Code, names_in
 
 MAX_BINDINGS = 600
 SIZES = ("n-states", "n-actions", "states", "actions", "terminals")
@@ -30,7 +31,9 @@ LETTERS = {
     "terminals": "d",
     "terminated": "d",
 }
-Binding = dict[str, Any]  # "roles" by slot, such as "call:P" or "self:policy"; "form"; "named": no role was guessed
+AXES = {"state": "s", "action": "a", "next-state": "n"}
+# "roles" by slot, such as "call:P" or "self:policy"; "form"; "named": no role was guessed; "plain": nor was the form
+Binding = dict[str, Any]
 
 
 def parameters(function: Any) -> list[inspect.Parameter]:
@@ -185,13 +188,48 @@ def forms(code: Code, roles: dict[str, str], gym: bool) -> Iterator[dict[str, An
             yield model | {"labels": label, "policy": policy, "table": table, "legal": each}
 
 
+def axes_of(node: ast.AST) -> str:
+    """The letters of the indices in `T[s][a, s2]`, with ? for one that says nothing."""
+    if not isinstance(node, ast.Subscript):
+        return ""
+    indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    return axes_of(node.value) + "".join(AXES.get(role(name_of(index)) or "", "?") for index in indices)
+
+
+def indexings(nodes: Iterable[ast.AST], kind: str) -> set[str]:
+    found = {axes_of(node).rstrip("?") for node in nodes if role(root_name(node)) == kind}
+    return {axes for axes in found if axes and "?" not in axes}
+
+
+def spelt_out(code: Code) -> set[tuple[str, str, str | None]]:
+    """The forms of model that the code's own indices and names leave no doubt about, as (moves, nest, reward)."""
+    moves, rewards = indexings(code, "model"), indexings(code, "reward")
+    axes = max(moves, key=len, default="")
+    if not all(map(axes.startswith, moves)):
+        return set()
+    if axes == "sa" and not rewards:
+        return {(f"list:{fields}", "dict", None) for fields in unpackings(code) if {"p", "r"} <= set(fields)}
+    products = [p for p in code if isinstance(p, ast.BinOp) and isinstance(p.op, ast.Mult | ast.MatMult)]
+    factors = [side for product in products for side in (product.left, product.right)]
+    factors += [argument for call in code.calls if name_of(call.func) in PRODUCTS for argument in call.args]
+    axes += "n" * (axes in indexings(factors, "model") and "n" not in axes)  # a row of probabilities
+    if sorted(axes) != sorted("san") or len(rewards) != 1:
+        return set()
+    return {(f"dense:{axes}", "dict", reward) for reward in (*rewards, axes) if reward.startswith(*rewards)}
+
+
 def bindings(piece: Piece, namespace: dict[str, Any]) -> list[Binding]:
     code = piece.whole
     gym = "P" in code.attributes and bool(code.attributes & {"unwrapped", "observation_space"})
-    streams = [
-        [{"roles": roles, "form": form, "named": named} for form in forms(code, roles, gym)]
-        for roles, named in islice(assignments(piece, namespace), 60)
-    ]
+    spelt = spelt_out(code)
+
+    def stream(roles: dict[str, str], named: bool) -> Iterator[Binding]:
+        as_named = named and all(role(slot.partition(":")[2]) == kind for slot, kind in roles.items())
+        for form in forms(code, roles, gym):
+            plain = as_named and (form["moves"], form["nest"], form["reward"]) in spelt
+            yield {"roles": roles, "form": form, "named": named, "plain": plain}
+
+    streams = [stream(*assignment) for assignment in islice(assignments(piece, namespace), 60)]
     # The likeliest forms of every assignment come before the rare forms of any.
-    ranked = [(rank // 8, n, rank, b) for n, stream in enumerate(streams) for rank, b in enumerate(stream)]
+    ranked = [(rank // 8, n, rank, b) for n, found in enumerate(streams) for rank, b in enumerate(found)]
     return [binding for *_, binding in sorted(ranked, key=lambda item: item[:3])[:MAX_BINDINGS]]

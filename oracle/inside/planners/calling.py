@@ -148,7 +148,8 @@ class Call:
     @property
     def locals(self) -> dict[str, Any]:
         frames = [frame for code, frame in self.watch.frames.items() if code.co_name == self.piece.function]
-        return dict(frames[0].f_locals) if frames else {}
+        stuck = self.watch.endless.frame.f_locals if self.watch.endless and self.piece.function else {}
+        return dict(stuck) | dict(frames[0].f_locals if frames else {})
 
     def containers(self) -> Iterator[tuple[str, str, int, Any]]:
         """(slot, name, rank, container)."""
@@ -209,7 +210,7 @@ class Call:
             "caps": watch.caps_reached,
             "capped": any(watch.caps.values()),
             "loops": len(watch.longest),
-            "endless": watch.endless and program.place(*watch.endless) | {"rounds": watch.longest[watch.endless]},
+            "endless": watch.endless and watch.endless.to_json(program),
             "gammas": list(
                 dict.fromkeys(value for name, value in numbers if role(name) == "gamma" and 0 <= value <= 1)
             ),
@@ -227,12 +228,16 @@ def traits(piece: Piece) -> dict[str, Any]:
     index = functions_by_name(program)
     others = (Code([s.node], index) for s in program.main.statements)
     users = [other for other in others if piece.node not in other.nodes and (other.iterates or other.samples)]
+    settings = [s.node for s in program.main.statements if isinstance(s.node, ast.Assign | ast.AnnAssign)]
+    settings = [node for node in settings if stored_in(node) & piece.whole.globals]
     return {
         "iterates": code.iterates,
         "solves": code.solves,
         "multiplies": code.multiplies,
         "optimises": bool(code.called & CHOOSERS) or any("optim" in ast.unparse(node).lower() for node in code.nodes),
         "special": code.has_special_cases,
+        "sized": piece.whole.has_fixed_size or any(Code([s], {}).has_fixed_size for s in settings),
+        "positional": code.goes_by_position,
         "reads_gamma": "gamma" in code.roles,
         "gamma_idle": not any("gamma" in other.roles for other in users),
         "costs": any("cost" in name.lower() for name in piece.whole.reads | set(piece.parameters)) or "J" in code.reads,

@@ -11,7 +11,7 @@ from ..listing import has_blank, prose_around, root_name
 from ..program import Program
 from ..roles import role_of, words
 from .names import role
-from .syntax import Code, Definition, functions_by_name, methods, names_in, parts, repeats
+from .syntax import Code, Definition, bound_in, functions_by_name, methods, names_in, parts, repeats, trees
 
 SOLVER_NAME = re.compile(r"(?:^|_)(?:(?:value|val|q|policy|pol)_?iter|q?vi(?:_|$))")
 PART_NAME = re.compile(r"bellman|backup|(?:policy|pol)_?(?:eval|improv|extract)|(?:eval\w*|improve|extract)_policy")
@@ -189,14 +189,27 @@ def is_template(piece: Piece) -> bool:
 
 
 def unbound(piece: Piece) -> list[str]:
-    """Names that nothing in the file binds. A fragment may lean on a model or a setting that its notebook supplied."""
+    """Globals that nothing in the file binds. A fragment may lean on a model or a setting from its notebook."""
     cells = piece.program.cells
     aliases = [part for cell in cells if cell.tree for part in parts(cell.tree) if isinstance(part, ast.alias)]
     known = {alias.asname or alias.name.partition(".")[0] for alias in aliases} | TOOLS
     known |= {word for cell in cells if cell.error for word in re.findall(r"\w+", cell.text)}
-    free = [] if "*" in known else piece.program.main.free_names
+    known |= set(dir(builtins)) | {name for tree in trees(piece.program) for name in bound_in(tree)}
     supplied = set(FRAGMENT) - set(map(role, piece.parameters))
-    return [name for name in free if name in piece.code.globals - known and role(name) not in supplied]
+    return [] if "*" in known else sorted(name for name in piece.code.globals - known if role(name) not in supplied)
+
+
+def read_too_soon(piece: Piece) -> list[list[Any]]:
+    """The names and lines where a function reads a variable that it sets only further on."""
+    found = []
+    for function in (node for node in piece.code.nodes if isinstance(node, ast.FunctionDef)):
+        names = [part for part in parts(function) if isinstance(part, ast.Name)]
+        raised = [part.target for part in parts(function) if isinstance(part, ast.AugAssign)]
+        stores = [name for name in names if isinstance(name.ctx, ast.Store) and name not in raised]
+        first = {name.id: name.lineno for name in sorted(stores, key=lambda name: -name.lineno)}
+        own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        found += [[n.id, n.lineno] for n in names if n.id in own and n.lineno <= first.get(n.id, n.lineno)]
+    return found
 
 
 def learns(program: Program, found: list[Piece]) -> bool:
@@ -235,6 +248,7 @@ def describe(piece: Piece, others: list[Piece]) -> dict[str, Any]:
         and not any(role(name) == "policy" for name in code.indexed - code.stores),
         "speaks_of_chance": bool(re.search(r"slipp|stochastic|outcomes", " ".join(map(ast.unparse, code.nodes)), re.I)),
         "unbound": unbound(piece),
+        "too_soon": read_too_soon(piece),
     }
 
 

@@ -212,6 +212,7 @@ def launch(
     *,
     nth: int,
     gamma: float | None,
+    tolerance: float | None,
     seed: int,
     environment: Any,
     stock: str | None,
@@ -220,7 +221,7 @@ def launch(
 ) -> Iterator[tuple[Call, Callable[[], dict[str, Any]] | None, dict[str, Any]]]:
     """The call, a function that makes it and returns its inputs (None if it can't be made), and how it was set up.
 
-    `stock` is a Gymnasium environment to fall back on.
+    `stock` is a Gymnasium environment to fall back on. `tolerance` replaces the code's own, where that is coarser.
     """
     piece = pieces(program)[name]
     ambush = Ambush(piece, nth)
@@ -236,6 +237,9 @@ def launch(
         given = {key: gamma if gamma and role(key) == "gamma" else value for key, value in (arguments or {}).items()}
         given |= {key: False for key, value in given.items() if role(key) == "quiet" and value is True}
         call.instance = given.pop("self", None)
+        for holder in (given, run.namespace, getattr(call.instance, "__dict__", {})) if tolerance else ():
+            named = [key for key in holder if role(key) == "tolerance" and isinstance(holder[key], float)]
+            holder |= {key: min(holder[key], tolerance or 0.0) for key in named}
 
         def go() -> dict[str, Any]:
             inputs = inputs_of(call, given, seed)

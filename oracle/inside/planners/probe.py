@@ -63,17 +63,18 @@ def screen(program: Program, name: str, start: int, cases: list[dict[str, Any]])
     """The first binding from number `start` on under which it runs on all the cases, which suit every form."""
     piece = pieces(program)[name]
     with loaded(piece, 0, None) as (run, watch, failures):
-        reply: dict[str, Any] = {"traits": traits(piece), "binding": None, "failures": []}
+        reply: dict[str, Any] = {"traits": traits(piece), "binding": None, "failures": [], "plain": []}
         if piece.name.partition(".")[0] not in run.namespace:
             return reply | {"failures": [failure.to_json() for failure in failures[-1:]]}
         if ("bindings", name) not in program.memory:
             program.memory["bindings", name] = bindings(piece, run.namespace)
+        reply["plain"] = [binding for binding in program.memory["bindings", name] if binding["plain"]]
         for number, binding in list(enumerate(program.memory["bindings", name]))[start:]:
             tries = (call_on(run, watch, piece, binding, case)[0].failure for case in cases)
             failure = next((failure for failure in tries if failure and not got_through(failure)), None)
             if failure is None:
                 return reply | {"binding": binding, "number": number}
-            reply["failures"] += [failure.to_json() | {"named": binding["named"]}][: 40 - len(reply["failures"])]
+            reply["failures"] += [failure.to_json()][: 40 - len(reply["failures"])]
         return reply
 
 

@@ -35,6 +35,16 @@ def stored_in(node: ast.AST) -> set[str]:
     return {root_name(part) for part in parts(node) if isinstance(getattr(part, "ctx", None), ast.Store)}
 
 
+def bound_in(node: ast.AST) -> set[str]:
+    """The globals that top-level code binds, or that a function within it declares."""
+    if isinstance(node, Definition):
+        return {node.name, *(name for part in parts(node) if isinstance(part, ast.Global) for name in part.names)}
+    if isinstance(node, ast.Name):
+        return {node.id} if isinstance(node.ctx, ast.Store) else set()
+    inner = [node.iter] if isinstance(node, ast.comprehension) else ast.iter_child_nodes(node)
+    return {name for part in inner for name in bound_in(part)}
+
+
 def counters(loop: ast.While) -> set[str]:
     """Names that go up or down by one."""
     steps = [part for part in parts(loop) if isinstance(part, ast.AugAssign | ast.Assign)]
@@ -192,6 +202,24 @@ class Code:
                 if rewrites or isinstance(step, ast.Continue):
                     return True
         return False
+
+    @cached_property
+    def has_fixed_size(self) -> bool:
+        """Whether a number or a list in it could be the size of one model."""
+        displays = [p.elts for p in self if isinstance(p, ast.List | ast.Tuple | ast.Set)]
+        displays += [p.values for p in self if isinstance(p, ast.Dict)]
+        listed = any(sum(isinstance(item, ast.Constant) for item in items) > 1 for items in displays)
+        return listed or any(2 <= abs(number) < 10_000 and number.is_integer() for number in self.numbers)
+
+    @cached_property
+    def goes_by_position(self) -> bool:
+        """Whether it may number its states from 1, or take the first or the last of them for terminal."""
+        ranges = [call.args for call in self.calls if name_of(call.func).endswith("range")]
+        stored = [p.slice for p in self if isinstance(p, ast.Subscript) and isinstance(p.ctx, ast.Store)]
+        shifted = any(len(bounds) != 1 or isinstance(bounds[0], ast.BinOp) for bounds in ranges)
+        return shifted or any(
+            isinstance(p, ast.Constant) and p.value in (0, 1) for index in stored for p in parts(index)
+        )
 
 
 def trees(program: Program) -> list[ast.Module]:

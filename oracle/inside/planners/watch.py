@@ -1,9 +1,10 @@
 """Follows a planner as it runs: the tolerances and caps that it goes by, its sweeps, and what it asks of its model."""
 
-import ast
 import inspect
+import linecache
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from functools import cache
 from numbers import Real
@@ -12,85 +13,31 @@ from typing import Any
 
 import numpy as np
 
-from ..listing import header, parsed
-from ..rewrite import name_of
+from ..program import Program
 from ..taps import Form, Listener
 from ..tracer import Overworked, Tracer
+from .marks import Mark, marks
 from .names import role
-from .syntax import calls_in, counters, names_in, parts, repeats, stored_in
 
 MAX_RECORDED = 50_000
+SAFETY_NET = 10_000  # a higher cap is not how a loop with a tolerance is meant to end
+FINEST, FINEST_IN_SINGLE = 1e-9, 1e-3  # a finer tolerance may be out of reach, if the last bit keeps changing
+SINGLE = re.compile(r"float32|float16|torch|jax|tensorflow")
 
 
-@dataclass
-class Mark:
-    """A line of note. The expressions are evaluated where the line first runs."""
+@dataclass(frozen=True)
+class Endless:
+    """A loop that was stopped. An `inner` one sweeps to a tolerance within another loop."""
 
-    tolerances: list[str] = field(default_factory=list)
-    caps: list[str] = field(default_factory=list)
-    sweeps: bool = False
-    inner: list[int] = field(default_factory=list)  # the sweeping loops within this loop
+    frame: FrameType
+    line: int
+    rounds: int
+    cap: float | None
+    inner: bool
 
-
-@cache
-def marks(filename: str) -> dict[int, Mark]:
-    found: dict[int, Mark] = {}
-    tree = parsed(filename).tree or ast.Module([], [])
-    for scope in [*tree.body, *(part for part in parts(tree) if isinstance(part, ast.FunctionDef))]:
-        varying = {name for part in parts(scope) if isinstance(part, ast.For | ast.While) for name in stored_in(part)}
-        for node in (part for part in parts(scope) if isinstance(part, ast.stmt)):
-            mark = Mark([text for head in header(node) for text in tolerances_in(head, varying)])
-            if isinstance(node, ast.For | ast.While):
-                mark.sweeps = repeats(node)
-                mark.caps = caps_of(node) if mark.sweeps else []
-                mark.inner = [part.lineno for part in parts(node)[1:] if isinstance(part, ast.stmt) and repeats(part)]
-            if mark.tolerances or mark.sweeps or mark.inner:
-                found[node.lineno] = mark
-    return found
-
-
-def tolerances_in(node: ast.AST, varying: set[str]) -> list[str]:
-    """What a change may be compared with, and the precision to which numbers are rounded."""
-    names = names_in(node)
-    if isinstance(node, ast.Assert) or "print" in names or any("rand" in name for name in names):
-        return []
-    found: list[ast.AST | str] = []
-    for part in parts(node):
-        if isinstance(part, ast.Compare) and isinstance(part.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
-            sides = [part.left, *part.comparators]
-            if not any(role(name_of(side)) in ("gamma", "probability", "model") for side in sides):
-                found += [piece for side in sides for piece in steady_terms(side, varying)]
-        elif isinstance(part, ast.Call) and name_of(part.func) in ("allclose", "isclose"):
-            found += [*part.args[2:], *(keyword.value for keyword in part.keywords)]
-        elif isinstance(part, ast.Call) and name_of(part.func) in ("round", "around"):
-            digits = [*part.args, *(keyword.value for keyword in part.keywords)][-1:]
-            found += [f"10.0 ** -({ast.unparse(d)})" for d in digits if isinstance(d, ast.Constant | ast.Name)]
-    return [item if isinstance(item, str) else ast.unparse(item) for item in found]
-
-
-def steady_terms(node: ast.expr, varying: set[str]) -> list[ast.expr]:
-    if not calls_in(node) and not {
-        name for name in names_in(node) & varying if role(name) not in ("tolerance", "gamma")
-    }:
-        return [node]
-    if isinstance(node, ast.BinOp):
-        sides = [side for side in (node.left, node.right) if role(name_of(side)) != "gamma"]
-        small = [term for side in sides for term in steady_terms(side, varying)]
-        return [term for term in small if isinstance(node.op, ast.Add | ast.Sub) or role(name_of(term)) == "tolerance"]
-    return []
-
-
-def caps_of(loop: ast.For | ast.While) -> list[str]:
-    """Expressions for the number of rounds after which a loop ends whatever happens."""
-    counting = counters(loop) if isinstance(loop, ast.While) else names_in(loop.target)
-    ranges = [c for c in calls_in(loop.iter) if name_of(c.func).endswith("range")] if isinstance(loop, ast.For) else []
-    found = [f"len(range({', '.join(f'int({ast.unparse(a)})' for a in call.args)}))" for call in ranges]
-    tests = [part.test for part in parts(loop) if isinstance(part, ast.While | ast.If)]
-    for part in (part for test in tests for part in parts(test) if isinstance(part, ast.Compare)):
-        sides = [part.left, part.comparators[0]]
-        if any(name_of(side) in counting for side in sides):
-            found += [ast.unparse(side) for side in sides if not calls_in(side)]
-    return found
+    def to_json(self, program: Program) -> dict[str, Any]:
+        place = program.place(self.frame.f_code.co_filename, self.line)
+        return {"place": place, "rounds": self.rounds, "cap": self.cap, "inner": self.inner}
 
 
 @cache
@@ -108,6 +55,11 @@ def numbers_at(frame: FrameType, expressions: list[str]) -> list[tuple[str, floa
         if isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < np.inf:
             found.append((expression, float(value)))
     return found
+
+
+@cache
+def mentions_single(filename: str) -> bool:
+    return any(map(SINGLE.search, linecache.getlines(filename)))
 
 
 def plain(value: Any) -> Any:
@@ -132,7 +84,7 @@ class Watch(Tracer):
         self.on_round: Callable[[FrameType], None] | None = None  # hears of the rounds of innermost sweeping loops
 
     def start(self, rounds: float, work: float, recording: bool = False) -> None:
-        """A loop with no cap is endless once it has made `rounds` rounds and the code has run `work` lines."""
+        """A loop that no cap is meant to end is endless after `rounds` rounds, once the code has run `work` lines."""
         self.active, self.recording, self.began = True, recording, self.work
         self.most_rounds, self.most_work = rounds, self.work + work
         self.before, self.executed, self.keeps_before = self.executed, {}, recording
@@ -141,7 +93,8 @@ class Watch(Tracer):
         self.caps: dict[tuple[str, int], float | None] = {}
         self.rounds: dict[tuple[str, int], int] = {}
         self.longest: dict[tuple[str, int], int] = {}
-        self.endless: tuple[str, int] | None = None
+        self.latest: tuple[str, int] | None = None  # the loop that last began a round
+        self.endless: Endless | None = None
         self.asked: dict[CodeType, dict[tuple[Any, ...], Any]] = {}
         self.pending: dict[FrameType, tuple[Any, ...]] = {}
 
@@ -193,9 +146,18 @@ class Watch(Tracer):
                 self.on_round(frame)
             rounds = self.rounds[place] = self.rounds.get(place, 0) + 1
             self.longest[place] = max(rounds, self.longest.get(place, 0))
-            if rounds > self.most_rounds and self.work > self.most_work and self.caps[place] is None:
-                self.endless = place
+            if rounds > self.most_rounds and self.work > self.most_work and self.is_open(frame, mark, self.caps[place]):
+                inner = self.latest == place and len(self.longest) > 1 and bool(numbers_at(frame, mark.stops))
+                self.endless = Endless(frame, line, rounds, self.caps[place], inner)
                 raise Overworked
+            self.latest = place
+
+    def is_open(self, frame: FrameType, mark: Mark, cap: float | None) -> bool:
+        """Whether a loop has no cap, or only a safety net behind a tolerance that it must reach."""
+        if cap is None or cap <= SAFETY_NET:
+            return cap is None
+        finest = FINEST_IN_SINGLE if any(map(mentions_single, self.files)) else FINEST
+        return any(finest <= tolerance <= 0.1 for _, tolerance in numbers_at(frame, mark.stops))
 
     @property
     def caps_reached(self) -> list[int]:
