@@ -29,14 +29,17 @@ def sup_norm(table: Table) -> Number:
 
 def q_from_v(mdp: MDP, values: Table) -> np.ndarray:
     """Q(s,a) = r(s,a) + γ·Σ p(s′|s,a)·V(s′), with nothing from behind a terminal transition."""
-    following = as_table(mdp, values, (mdp.n_states,))[mdp.next_state]
+    following = as_table(mdp, values, (mdp.n_states,)).take(mdp.next_state)
     return td_target(mdp.expected_reward, mdp.gamma, mdp.sum_by_pair(mdp.continuing * following))
 
 
 def v_from_q(mdp: MDP, q: Table, policy: Table = None) -> np.ndarray:
     """V(s) = max Q(s,·) over the actions offered, or Σ π(a|s)·Q(s,a) given a policy; 0 at a terminal state."""
-    offered = np.where(mdp.available, as_table(mdp, q, mdp.shape), -np.inf if policy is None else 0)
-    values = offered.max(axis=1) if policy is None else (policy_matrix(mdp, policy) * offered).sum(axis=1)
+    q = as_table(mdp, q, mdp.shape)
+    if policy is None:  # NumPy finds the place of a short row's maximum faster than the maximum
+        values = q[np.arange(mdp.n_states), greedy_policy(mdp, q)]
+    else:
+        values = (policy_matrix(mdp, policy) * np.where(mdp.available, q, 0)).sum(axis=1)
     return np.where(mdp.terminal, mdp.zeros(1), values)
 
 
@@ -84,7 +87,7 @@ def greedy_actions(mdp: MDP, q: Table, tol: Number = 0) -> np.ndarray:
 
 def greedy_policy(mdp: MDP, q: Table) -> np.ndarray:
     """The first best action in each state. At γ = 1 it may loop for ever; `solve(mdp).policy` does not."""
-    return greedy_actions(mdp, q).argmax(axis=1)
+    return np.where(mdp.available, as_table(mdp, q, mdp.shape), -np.inf).argmax(axis=1)
 
 
 def spread_over(mdp: MDP, actions: np.ndarray) -> np.ndarray:

@@ -11,15 +11,16 @@ EXACT_WORK = 3_000_000  # products of small fractions; about ten seconds
 
 
 def fixed_point(rows: np.ndarray, columns: np.ndarray, entries: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """x, of the same shape as b: a vector in fractions, and a column for each right-hand side in floats."""
+    """x, of the same shape as b: a vector or, in floats, a column for each right-hand side."""
     size = len(b)
     if b.dtype == object:
         return _eliminate(rows, columns, entries, b)
     if size > DENSE:
         return _sparse(rows, columns, entries, b)
-    matrix = np.bincount(rows.astype(np.int64) * size + columns, entries, size * size).reshape(size, size)
+    matrix = np.bincount(columns * size + rows, -entries, size * size).astype(float, copy=False)
+    matrix[:: size + 1] += 1
     try:
-        return np.linalg.solve(np.eye(size) - matrix, b)
+        return np.linalg.solve(matrix.reshape(size, size).T, b)  # laid out by columns, as LAPACK needs it
     except np.linalg.LinAlgError:
         raise _too_long() from None
 
@@ -35,7 +36,7 @@ def _sparse(rows: np.ndarray, columns: np.ndarray, entries: np.ndarray, b: np.nd
 
     matrix = identity(len(b), format="csr") - csr_matrix((entries, (rows, columns)), (len(b), len(b)))
     solved = []
-    for column in b.T:
+    for column in b.reshape(len(b), -1).T:
         with np.errstate(all="ignore"):
             x, _ = bicgstab(matrix, column, np.cos(np.arange(len(b))) * np.abs(column).max(), rtol=1e-15, maxiter=150)
             residual = np.abs(matrix @ x - column).max()
@@ -45,7 +46,7 @@ def _sparse(rows: np.ndarray, columns: np.ndarray, entries: np.ndarray, b: np.nd
             except RuntimeError:
                 raise _too_long() from None
         solved.append(x)
-    return np.stack(solved, axis=1)
+    return np.stack(solved, axis=1).reshape(b.shape)
 
 
 def _eliminate(rows: np.ndarray, columns: np.ndarray, entries: np.ndarray, b: np.ndarray) -> np.ndarray:

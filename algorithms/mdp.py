@@ -153,8 +153,12 @@ class MDP:
     @cached_property
     def reachable(self) -> np.ndarray:
         """[s]: whether some episode can act in the state."""
-        live = ~self.terminated
-        order = search_order(self.source[live], self.next_state[live], self.start > 0)
+        return self.reached_by(self.available)
+
+    def reached_by(self, pairs: np.ndarray) -> np.ndarray:
+        """[s]: whether some episode that takes only these pairs can act in the state."""
+        taken = pairs.take(self.pair) & ~self.terminated
+        order = search_order(self.source[taken], self.next_state[taken], self.start > 0)
         return (order < self.n_states) & ~self.terminal
 
     @property
@@ -183,9 +187,17 @@ class MDP:
 
     def sum_by_pair(self, by_outcome: np.ndarray) -> np.ndarray:
         """[s, a]: the sum of a quantity over the outcomes of each pair."""
+        sums = np.add.reduceat(by_outcome, self._starts, dtype=by_outcome.dtype)
+        if len(sums) == self.available.size:
+            return sums.reshape(self.shape)
         total = np.full(self.shape, Fraction(0) if by_outcome.dtype == object else 0, by_outcome.dtype)
-        total[self.available] = np.add.reduceat(by_outcome, self.offsets[:-1][self.available.ravel()])
+        total[self.available] = sums
         return total
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        """The first outcome of each pair that has one."""
+        return self.offsets[:-1] if self.available.all() else self.offsets[:-1][self.available.ravel()]
 
     def zeros(self, shape: int | tuple[int, ...]) -> np.ndarray:
         """A table of zeros in this MDP's arithmetic."""

@@ -7,7 +7,9 @@ the rounding of the backup to ‖d‖.
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,37 +58,65 @@ def _iterate(
             bound = sup_norm(values - limit.values) + limit.error_bound
         else:
             bound = (mdp.gamma * change + rounding_error(mdp, previous)) / (1 - mdp.gamma)
-    return Solution(mdp, values, bound, sweeps, bool(bound <= tol), limit.chosen if limit and bound <= tol else None)
+    converged = bool(bound <= tol)
+    return Solution(mdp, values, bound, sweeps, converged, limit.chosen if limit and converged else None)
+
+
+class Chain(NamedTuple):
+    """A policy's equations, V = reward + M·V, where M = γP^π is given by its entries."""
+
+    state: np.ndarray
+    successor: np.ndarray
+    entries: np.ndarray
+    reward: np.ndarray
+    earning: np.ndarray  # the states with rewards still to come; elsewhere V is 0
+    mixed: int  # the most actions that a state takes, each of which adds the rounding of a backup
+
+
+def chain_of(mdp: MDP, policy: Table) -> Chain:
+    weights = policy_matrix(mdp, policy)
+    taken = weights != 0
+    earning = episodic.earning_states(mdp, taken) if mdp.gamma == 1 else ~mdp.terminal
+    used = np.flatnonzero((taken & earning[:, None]).take(mdp.pair) & ~mdp.terminated)
+    pair = mdp.pair[used]
+    entries = mdp.gamma * weights.take(pair) * mdp.probability[used]
+    reward = np.where(earning, (weights * mdp.expected_reward).sum(axis=1), mdp.zeros(1))
+    return Chain(pair // mdp.n_actions, mdp.next_state[used], entries, reward, earning, taken.sum(axis=1).max())
+
+
+def total_of(mdp: MDP, chain: Chain, reward: np.ndarray) -> np.ndarray:
+    """(I − M)⁻¹·reward, for one table of rewards by state or, in floats, for several."""
+    return np.where(chain.earning, fixed_point(chain.state, chain.successor, chain.entries, reward.T).T, mdp.zeros(1))
 
 
 def evaluate(mdp: MDP, policy: Table) -> Solution:
     """V^π = (I − γP^π)⁻¹·r^π, and Q^π."""
-    weights = policy_matrix(mdp, policy)
-    taken = weights != 0
-    earning = episodic.earning_states(mdp, taken) if mdp.gamma == 1 else ~mdp.terminal
-    used = np.flatnonzero((taken & earning[:, None]).ravel()[mdp.pair] & ~mdp.terminated)
-    pair, successor = mdp.pair[used], mdp.next_state[used]
-    state, entries = pair // mdp.n_actions, mdp.gamma * weights.ravel()[pair] * mdp.probability[used]
-    reward = np.where(earning, (weights * mdp.expected_reward).sum(axis=1), mdp.zeros(1))
+    chain = chain_of(mdp, policy)
     if mdp.exact:
-        return Solution(mdp, fixed_point(state, successor, entries, reward), mdp.zeros(1)[0])
+        return Solution(mdp, total_of(mdp, chain, chain.reward), Fraction())
+    values, steps = total_of(mdp, chain, np.array([chain.reward, chain.earning]))
+    return Solution(mdp, values, evaluation_bound(mdp, chain, values, steps))
 
-    # The error is at most the residual times the expected (discounted) length of an episode, so solve for that too.
-    values, steps = np.where(earning, fixed_point(state, successor, entries, np.stack([reward, earning], 1)).T, 0)
+
+def evaluation_bound(mdp: MDP, chain: Chain, values: np.ndarray, steps: np.ndarray) -> float:
+    """The error of any `values`: at most their residual times the expected (discounted) length of an episode.
+
+    `steps` estimates that length. If it falls by at least f > 0 in each step, no episode outlasts steps/f on average.
+    """
 
     def expected_next(table: np.ndarray) -> np.ndarray:
-        return np.bincount(state, entries * table[successor], mdp.n_states)
+        return np.bincount(chain.state, chain.entries * table.take(chain.successor), mdp.n_states)
 
-    mixed = taken.sum(axis=1).max()
-    residual = sup_norm(reward + expected_next(values) - values) + mixed * rounding_error(mdp, values)
-    fall = (steps - expected_next(steps))[earning].min(initial=1) - mixed * rounding_error(mdp, steps, reward=1)
-    return Solution(mdp, values, float(residual * steps.max() / fall) if fall > 0 else np.inf)
+    residual = sup_norm(chain.reward + expected_next(values) - values) + chain.mixed * rounding_error(mdp, values)
+    fall = (steps - expected_next(steps))[chain.earning].min(initial=np.inf)
+    fall -= chain.mixed * rounding_error(mdp, steps, reward=0)
+    return float(residual * sup_norm(steps) / fall) if fall > 0 else np.inf
 
 
 def improve(mdp: MDP, policy: np.ndarray, q: np.ndarray, margin: Number = 0) -> np.ndarray:
     """A greedy policy that changes an action only for a gain above `margin`, so that ties cannot make it cycle."""
-    gain = v_from_q(mdp, q) - q[np.arange(mdp.n_states), policy]
-    return np.where(gain > margin, greedy_policy(mdp, q), policy)
+    states, greedy = np.arange(mdp.n_states), greedy_policy(mdp, q)
+    return np.where(q[states, greedy] - q[states, policy] > margin, greedy, policy)
 
 
 def policy_iteration(mdp: MDP, policy: Table = None, *, lookahead: int = 0) -> Solution:
@@ -100,7 +130,7 @@ def policy_iteration(mdp: MDP, policy: Table = None, *, lookahead: int = 0) -> S
         margin = _margin(stable)
         tied = mdp.available & (stable.q >= stable.values[:, None] - margin)
         episodic.refuse_swinging_loops(mdp, tied, stable.values < -margin)
-    return stable if mdp.exact else replace(stable, error_bound=_optimality_bound(stable))
+    return stable if mdp.exact else replace(stable, error_bound=optimality_bound(stable))
 
 
 def _stable_policy(mdp: MDP, given: Table, lookahead: int) -> Solution:
@@ -116,22 +146,25 @@ def _stable_policy(mdp: MDP, given: Table, lookahead: int) -> Solution:
 
 
 def _margin(evaluated: Solution) -> Number:
-    """Gains below this may be noise. At γ = 1 a change on noise could close a loop, so all of the error counts."""
-    mdp = evaluated.mdp
-    return 2 * (rounding_error(mdp, evaluated.values) + (evaluated.error_bound if mdp.gamma == 1 else 0))
+    """Gains below this may be noise."""
+    return 2 * (rounding_error(evaluated.mdp, evaluated.values) + evaluated.error_bound)
 
 
 def _first_policy(mdp: MDP, given: Table) -> np.ndarray:
-    default = episodic.safe_policy(mdp) if mdp.gamma == 1 else greedy_policy(mdp, mdp.expected_reward)
     if given is None:
-        return default
+        return episodic.safe_policy(mdp) if mdp.gamma == 1 else greedy_policy(mdp, mdp.expected_reward)
     policy = policy_matrix(mdp, given).argmax(axis=1)
     if mdp.gamma < 1:
         return policy
-    return np.where(evaluate(mdp, policy).values > evaluate(mdp, default).values, policy, default)
+    safe = episodic.safe_policy(mdp)
+    return np.where(evaluate(mdp, policy).values > evaluate(mdp, safe).values, policy, safe)
 
 
 def _evaluate_improved(mdp: MDP, policy: np.ndarray) -> Solution:
+    """The solver's error counts only at γ = 1, where a change on noise could close a loop. Elsewhere it is put at 0."""
+    if mdp.gamma < 1:
+        chain = chain_of(mdp, policy)
+        return Solution(mdp, total_of(mdp, chain, chain.reward), Fraction())
     try:
         return evaluate(mdp, policy)
     except episodic.UndefinedTotal as error:  # an improvement on a finite total closes a loop only if the loop pays
@@ -148,12 +181,16 @@ def _look_ahead(mdp: MDP, policy: np.ndarray, q: np.ndarray, margin: Number, swe
     return better
 
 
-def _optimality_bound(stable: Solution) -> float:
+def optimality_bound(stable: Solution) -> float:
+    """How far the evaluation of any policy, in floating point, can be from V*."""
     mdp, values = stable.mdp, stable.values
+    unit = rounding_error(mdp, values)
     if mdp.gamma < 1:
-        return float(sup_norm(v_from_q(mdp, stable.q) - values) + rounding_error(mdp, values)) / (1 - mdp.gamma)
+        return float(sup_norm(v_from_q(mdp, stable.q) - values) + unit) / (1 - mdp.gamma)
+    if not unit:  # nothing pays
+        return unit
     with suppress(InputError):
-        if (above := _headroom(stable)) < np.inf:
+        if np.isfinite(above := headroom(stable, unit)):
             return max(stable.error_bound, above)
     if len(mdp.reward) > RECHECK_EXACTLY:
         return np.inf
@@ -161,12 +198,12 @@ def _optimality_bound(stable: Solution) -> float:
     return float(sup_norm(values - exact.astype(float)) + stable.error_bound)
 
 
-def _headroom(stable: Solution) -> float:
-    """How far V* can lie above a policy's values at γ = 1.
+def headroom(stable: Solution, unit: float) -> float:
+    """How far V* can lie above a policy's values at γ = 1, given a `unit` η of at least the rounding of a backup.
 
     V* ≤ U for any U that is level and at least 0 on each loop without rewards, and that every other action backs up
-    to less than U. Take U = V + η·W, where η is the rounding of a backup, and W is the most that any policy collects
-    from a reward of 2 a step plus its advantage in units of η. Whatever W comes out, the inequality is checked.
+    to less than U. Take U = V + η·W, where W is the most that any policy collects from a reward of 2 a step plus its
+    advantage in units of η. Whatever W comes out, the inequality is checked.
     """
     mdp = stable.mdp
     idle, loop = episodic.free_loops(mdp)
@@ -177,12 +214,13 @@ def _headroom(stable: Solution) -> float:
         return top[loop]
 
     base = levelled(stable.values)
-    if not (unit := rounding_error(mdp, base)):
-        return 0.0
     reward = np.where(idle, 0, np.maximum((q_from_v(mdp, base) - base[:, None]) / unit + 2, -1e7))
-    scaled = replace(mdp, reward=reward.ravel()[mdp.pair])
+    scaled = replace(mdp, reward=reward.take(mdp.pair))
     extra = levelled(_stable_policy(scaled, stable.policy, LOOKAHEAD).values)
-    excess = (q_from_v(scaled, extra) - extra[:, None])[mdp.available & ~idle].max(initial=0)
-    return (
-        float(sup_norm(base - stable.values + unit * extra)) if excess + rounding_error(scaled, extra) < 1 else np.inf
-    )
+    return float(sup_norm(base - stable.values + unit * extra)) if gains_under_one(scaled, extra, idle) else np.inf
+
+
+def gains_under_one(mdp: MDP, values: np.ndarray, idle: np.ndarray) -> bool:
+    """Whether each action that is not `idle` is sure to back up to less than V + 1, whatever the rounding."""
+    gains = (q_from_v(mdp, values) - values[:, None])[mdp.available & ~idle]
+    return bool((gains + rounding_error(mdp, values) < 1).all())

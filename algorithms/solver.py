@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from . import episodic
-from .bellman import Table, greedy_policy, optimality_v, policy_v
+from .bellman import Table, greedy_policy, optimality_v, policy_v, q_from_v, v_from_q
 from .errors import InputError
 from .linear import DENSE
 from .mdp import MDP
@@ -20,6 +20,7 @@ __all__ = ["evaluate", "solve", "solve_epsilon_greedy", "solve_horizon"]
 
 COMPILE_FROM = 4000  # outcomes; smaller models are solved before numba could be imported
 MAX_EXACT_STATES = 3000
+ROUNDS = (4, 4)  # sweeps, which together cost about as much as one evaluation
 SMALL = 12  # states; up to here plain policy iteration is as quick as any short cut
 
 
@@ -29,19 +30,7 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Solution:
         raise InputError(f"the tolerance must be above 0, not {tol}")
     if mdp.exact and mdp.n_states > MAX_EXACT_STATES:
         raise InputError(f"{mdp.n_states:,} states is past the limit of {MAX_EXACT_STATES:,} for solving in fractions")
-    policy = None
-    if not mdp.exact and mdp.gamma < 1 and (len(mdp.reward) >= COMPILE_FROM or mdp.n_states > DENSE):
-        from .sweeps import modified_policy_iteration
-
-        if (swept := modified_policy_iteration(mdp, tol)).converged:
-            return swept
-        policy = swept.policy
-    elif mdp.n_states > (SMALL if mdp.exact else LOOKAHEAD):
-        policy = _educated_guess(mdp)
-        if mdp.exact:  # floats find the policy, or nearly, and leave fractions only to confirm it
-            with suppress(InputError):
-                policy = policy_iteration(mdp.as_float(), policy, lookahead=LOOKAHEAD).policy
-    solution = policy_iteration(mdp, policy, lookahead=LOOKAHEAD if mdp.n_states > SMALL else 0)
+    solution = _quickest(mdp, tol)
     if solution.error_bound <= tol:
         return solution
     message = f"floating point certifies these values only to {solution.error_bound:.2g}, not to {tol:g}"
@@ -49,7 +38,45 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Solution:
     return replace(solution, converged=False)
 
 
-def _educated_guess(mdp: MDP) -> np.ndarray:
+def _quickest(mdp: MDP, tol: float) -> Solution:
+    if not mdp.exact and mdp.gamma < 1 and (len(mdp.reward) >= COMPILE_FROM or mdp.n_states > DENSE):
+        from .sweeps import modified_policy_iteration
+
+        swept = modified_policy_iteration(mdp, tol)
+        return swept if swept.converged else policy_iteration(mdp, swept.policy, lookahead=LOOKAHEAD)
+    if mdp.n_states <= SMALL:
+        return policy_iteration(mdp)
+    return policy_iteration(mdp, first_guess(mdp), lookahead=LOOKAHEAD)
+
+
+def first_guess(mdp: MDP) -> np.ndarray | None:
+    """A policy that is often optimal, so that one evaluation confirms it."""
+    if mdp.exact:  # floats find the policy, or nearly
+        floats = mdp.as_float()
+        with suppress(InputError):
+            return policy_iteration(floats, first_guess(floats), lookahead=LOOKAHEAD).policy
+        return None
+    settled = settled_policy(mdp) if mdp.gamma < 1 else None
+    return heading_policy(mdp) if settled is None else settled
+
+
+def settled_policy(mdp: MDP) -> np.ndarray | None:
+    """The greedy policy after a few sweeps, unless the span of TV − V fails to fall fourfold in each round of them.
+
+    The policy loses at most γ/(1−γ) times that span, which falls at the rate of mixing (Puterman, section 6.6).
+    """
+    previous = values = v_from_q(mdp, mdp.expected_reward)
+    span = np.ptp(values)
+    for sweeps in ROUNDS:
+        for _ in range(sweeps):
+            previous, values = values, optimality_v(mdp, values)
+        before, span = span, np.ptp(values - previous)
+        if 4 * span > before:
+            return None
+    return greedy_policy(mdp, q_from_v(mdp, values))
+
+
+def heading_policy(mdp: MDP) -> np.ndarray:
     """A policy that heads for the end, or for the best reward, so that the news need not spread state by state."""
     if mdp.gamma == 1:
         goals, otherwise = episodic.any_outcome(mdp, mdp.terminated), episodic.safe_policy(mdp)
@@ -81,7 +108,8 @@ def solve_epsilon_greedy(mdp: MDP, epsilon: Number, tol: float = 1e-6) -> Soluti
 
 def solve_horizon(mdp: MDP, horizon: int, policy: Table = None) -> Solution:
     """Values with `horizon` steps to go, by backward induction: the best ones, or those of a policy."""
-    longest = min(2000, 2 * 10**6 // len(mdp.reward)) if mdp.exact else min(10**6, 10**10 // len(mdp.reward))
+    steps, backups = (2000, 2_000_000) if mdp.exact else (1_000_000, 10_000_000_000)
+    longest = min(steps, backups // len(mdp.reward))
     if not 1 <= horizon <= longest:
         raise InputError(f"for this model the horizon must be from 1 to {longest:,}, not {horizon:,}")
     following = values = mdp.zeros(mdp.n_states)

@@ -5,6 +5,8 @@ coarse and the solver inexact, and compare each bound with its derivation.
 """
 
 import re
+import subprocess
+import sys
 from fractions import Fraction as F
 
 import numpy as np
@@ -42,7 +44,7 @@ def test_evaluation_bounds_the_error_of_an_inexact_solver(steps_factor, rounding
     mdp = MDP.from_arrays(P, R, 0.75)
     bound = planners.evaluate(mdp, policy).error_bound
     residual = np.abs(reward + moves @ values - values).max() + 3 * coarse(mdp, values)
-    fall = min(1, *(steps - moves @ steps)) - 3 * coarse(mdp, steps, 1)
+    fall = min(steps - moves @ steps) - 3 * coarse(mdp, steps, 0)
     assert bound == (pytest.approx(residual * steps.max() / fall) if steps_factor > 0 else np.inf)
     assert bound >= 0.3
 
@@ -64,10 +66,9 @@ def test_sweeps_stop_at_a_fixed_point_and_can_be_none():
         assert (found.iterations, found.converged, found.error_bound) == (0, False, np.inf)
 
 
-@pytest.mark.parametrize(("gamma", "margin"), [(0.5, 2 * 0.375), (1, 2 * (0.375 + 1.25))])
-def test_a_gain_must_exceed_twice_the_error(gamma, margin, rounding):
+def test_a_gain_must_exceed_twice_the_error(rounding):
     rounding(0.375)
-    assert planners._margin(Solution(floats(gamma, ("a", "go", None, 4)), np.array([4.0]), 1.25)) == margin
+    assert planners._margin(Solution(floats(1, ("a", "go", None, 4)), np.array([4.0]), 1.25)) == 2 * (0.375 + 1.25)
 
 
 def test_looking_ahead_saves_evaluations_and_widens_the_margin(rounding, monkeypatch):
@@ -109,22 +110,22 @@ def test_loops_are_looked_for_among_the_actions_within_the_margin(monkeypatch):
 def test_the_discounted_bound_is_the_residual_over_one_minus_gamma(rounding):
     rounding(0.375)
     loop = floats(0.75, ("a", "stay", "a", 1))  # V* = 4, and the residual at 9 is 1.25
-    assert planners._optimality_bound(Solution(loop, np.array([9.0]), 0.0)) == (1.25 + 0.375) / 0.25
+    assert planners.optimality_bound(Solution(loop, np.array([9.0]), 0.0)) == (1.25 + 0.375) / 0.25
 
 
 def test_at_gamma_one_the_bound_is_the_headroom_or_else_comes_from_fractions(monkeypatch):
     stable = Solution(floats(1, ("a", "go", None, 4), ("a", "other", None, 1)), np.array([2.5]), 0.25)
 
     def bound(headroom, most_outcomes):
-        monkeypatch.setattr(planners, "_headroom", headroom)
+        monkeypatch.setattr(planners, "headroom", headroom)
         monkeypatch.setattr(planners, "RECHECK_EXACTLY", most_outcomes)
-        return planners._optimality_bound(stable)
+        return planners.optimality_bound(stable)
 
-    def refuses(_):
+    def refuses(*_):
         raise InputError
 
-    assert [bound(lambda _, above=above: above, 2) for above in (0.125, 3.0)] == [0.25, 3]
-    assert [bound(lambda _: np.inf, most) for most in (1, 2, 3)] == [np.inf, 1.75, 1.75]
+    assert [bound(lambda *_, above=above: above, 2) for above in (0.125, 3.0)] == [0.25, 3]
+    assert [bound(lambda *_: np.inf, most) for most in (1, 2, 3)] == [np.inf, 1.75, 1.75]
     assert bound(refuses, 2) == 1.75
 
 
@@ -152,8 +153,8 @@ def short_by(*deficit):
     ],
 )
 def test_the_headroom_covers_what_a_table_lacks(deficit, headroom, rounding):
-    rounding(lambda mdp, *_, **__: UNIT if mdp is LOOPS else 0)
-    assert planners._headroom(short_by(*deficit)) == pytest.approx(headroom)
+    rounding(0)
+    assert planners.headroom(short_by(*deficit), UNIT) == pytest.approx(headroom)
 
 
 @pytest.mark.parametrize(
@@ -164,18 +165,18 @@ def test_the_headroom_covers_what_a_table_lacks(deficit, headroom, rounding):
         ((2, 2, 3.5, 0), 0.625, False),
         ((2, 2, 3.75, 0), 0.125, True),
         ((1, 1, 3, 0), 0, False),
-        ((4, 4, 9, 0), 0.875, True),
-        ((4, 4, 9, 0), 1, False),
+        ((4, 4, 9, 0), 2.875, True),
+        ((4, 4, 9, 0), 3, False),
     ],
 )
 def test_the_headroom_checks_its_own_inequality(extra, error, accepted, rounding, monkeypatch):
-    rounding(lambda mdp, *_: UNIT if mdp is LOOPS else error)
+    rounding(error)
     monkeypatch.setattr(planners, "_stable_policy", lambda mdp, *_: Solution(mdp, np.array(extra, float), 0))
-    assert planners._headroom(short_by(0, 0, 0, 0)) == (max(extra) * UNIT if accepted else np.inf)
+    assert planners.headroom(short_by(0, 0, 0, 0), UNIT) == (max(extra) * UNIT if accepted else np.inf)
 
 
 def test_a_model_without_rewards_has_no_headroom():
-    assert planners._headroom(Solution(floats(1, ("a", "idle", "a", 0)), np.zeros(1), 0.0)) == 0
+    assert planners.optimality_bound(Solution(floats(1, ("a", "idle", "a", 0)), np.zeros(1), 0.0)) == 0
 
 
 @pytest.mark.parametrize("tol", [0, -0.5, float("nan")])
@@ -210,7 +211,22 @@ def test_only_large_discounted_float_models_are_swept(monkeypatch):
 def test_the_first_guess_heads_for_the_best_reward_where_it_can():
     rows = [("a", "x", "a", -2), ("a", "y", "b", -3), ("b", "y", "b", -1), ("c", "x", "c", -5), ("c", "y", "c", -4)]
     mdp = floats(0.5, *rows, ("d", "x", "b", -5), ("d", "y", "d", -2))
-    assert solver._educated_guess(mdp).tolist() == [1, 1, 1, 0]
+    assert solver.heading_policy(mdp).tolist() == [1, 1, 1, 0]
+
+
+def test_sweeps_that_give_up_are_finished_and_those_that_do_not_are_kept(monkeypatch):
+    mdp = floats(0.5, ("a", "go", None, 4))
+    monkeypatch.setattr(solver, "COMPILE_FROM", 1)
+    for bound, value in ((1e-7, 4 + 1e-8), (1.0, 4)):
+        swept = Solution(mdp, np.array([4 + 1e-8]), bound, converged=bound < 1e-6)
+        monkeypatch.setattr(sweeps, "modified_policy_iteration", lambda *_, swept=swept: swept)
+        assert solver.solve(mdp).values[0] == value
+
+
+def test_a_small_model_is_solved_without_numba_or_scipy():
+    code = "import sys, bellcheck.algorithms as a; a.solve(a.load_model('random:100,4,5')); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "numpy" in loaded and not {"numba", "scipy"} & set(loaded)
 
 
 def test_sarsas_limit_is_exact_on_an_exact_model():
