@@ -75,7 +75,7 @@ class Case:
 
 
 def norm(values: Any) -> Any:
-    """The sup norm."""
+    """The sup norm. Checks do not borrow `bellman.sup_norm`, which is under test."""
     return np.abs(values).max()
 
 

@@ -16,7 +16,7 @@ from ..algorithms.rules import Number, greedy_action
 from ..algorithms.solution import Solution
 from ..algorithms.solver import solve
 from .case import Case
-from .strategies import Step, discounts, step_sizes
+from .strategies import Step, discounts, mdps, step_sizes
 
 Rule = Callable[..., Number]
 Operator = Callable[[MDP, np.ndarray], np.ndarray]
@@ -50,6 +50,19 @@ def solved(mdp: MDP) -> Solution:
     except InputError:
         assume(mdp.gamma < 1)
         raise
+
+
+@st.composite
+def episodic_mdps(draw: st.DrawFn, max_states: int = 3, finite: bool = True) -> MDP:
+    """At γ = 1. If totals are to be `finite`, only an end pays more than 0, and each state can end or rest for free."""
+    mdp = draw(mdps(max_states=max_states, max_actions=2, gamma=st.just(1), rewards=st.integers(-2, 2), ragged=True))
+    if not finite:
+        return mdp
+    rows: list[tuple[Any, ...]] = [(s, a, to, p, r if ends else min(r, 0), ends) for s, a, to, p, r, ends in mdp.rows()]
+    for state in np.flatnonzero(~mdp.terminal):
+        ends = draw(st.booleans())
+        rows.append((state, mdp.n_actions, state, 1, draw(st.integers(-9, 2)) if ends else 0, ends))
+    return MDP.from_outcomes(rows, 1, states=mdp.states, actions=range(mdp.n_actions + 1))
 
 
 def plans(mdp: MDP) -> list[tuple[int, ...]]:

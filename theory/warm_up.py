@@ -1,4 +1,4 @@
-"""Compiles the runner in another process, into the disk cache, while the exact checks run in this one."""
+"""Compiles the runner and the sweeps in another process, into the disk cache, while the exact checks run here."""
 
 import subprocess
 import sys
@@ -19,7 +19,9 @@ def compiling_ahead() -> Iterator[None]:
 
 
 if __name__ == "__main__":
+    from ..algorithms.sweeps import modified_policy_iteration
     from .certificates import certify
     from .convergence import dense_mdp
 
     certify(dense_mdp(0), steps=1)
+    modified_policy_iteration(dense_mdp(0), 1e-6)

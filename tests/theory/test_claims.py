@@ -81,6 +81,13 @@ PLANTED = {
     "policy-improvement": patch(planners, "improve", lambda _, mdp, policy, q, margin=0: policy),
     "backward-induction": patch(policy_iteration, "solve_horizon", lambda right, mdp, h, pi: right(mdp, h + 1, pi)),
     "undiscounted-optimum": patch(policy_iteration, "solve", lambda right, mdp: replace(right(mdp), chosen=None)),
+    "span-bounds-optimum": patch(bellman, "optimality_v", lambda right, mdp, v: right(mdp.with_gamma(0), v)),
+    "policy-iteration-spreads-news": patch(
+        planners, "policy_iteration", lambda right, mdp, policy, lookahead=0: right(mdp, policy)
+    ),
+    "evaluation-error-bound": patch(planners, "evaluation_bound", lambda right, *given: right(*given) / 2),
+    "undiscounted-upper-bound": patch(planners, "headroom", lambda right, stable, unit: right(stable, unit / 2)),
+    "improvement-despite-error": patch(planners, "improve", lambda right, mdp, pi, q, margin=0: right(mdp, pi, q)),
     "td-target-unbiased": rule(lambda v, r, g, following, alpha: v + alpha * (g * (r + following) - v), "td0"),
     "td0-converges": rule(lambda v, r, g, following, alpha: v, "td0"),
     "td0-action-values-converge": rule(rules.q_learning, "sarsa"),

@@ -1,6 +1,7 @@
 """The claims, by topic. Every `Claim` that one of these modules holds is in the catalogue, in this order."""
 
 from . import (
+    error_bounds,
     exploration,
     generalisation,
     operators,
@@ -10,6 +11,7 @@ from . import (
     propagation,
     q_learning,
     sarsa,
+    short_cuts,
     step_sizes,
     td,
 )
@@ -18,6 +20,8 @@ TOPICS = (
     operators,
     planning,
     policy_iteration,
+    short_cuts,
+    error_bounds,
     td,
     step_sizes,
     q_learning,

@@ -84,6 +84,8 @@ def probabilities_are_as_defined(case: Case) -> None:
     ):
         due = [epsilon / len(row) + ((1 - epsilon) / len(greedy) if a in greedy else 0) for a in range(len(row))]
         equal("π(·|s)", found, "ε/|A|, and a share of 1−ε if greedy", due)
+    exact = bellman.epsilon_greedy_policy(bandit(*row), [row], epsilon)[0]
+    require(min(map(Fraction, exact)) >= epsilon / len(row) and sum(map(Fraction, exact)) == 1, "π is rounded")
 
 
 @coverage.for_all("exact")

@@ -1,5 +1,6 @@
 """Bellman operators: contraction, monotonicity and fixed points."""
 
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -9,7 +10,7 @@ from ...algorithms import bellman
 from ...algorithms.errors import InputError
 from ...algorithms.rules import Number
 from ...algorithms.solver import evaluate, solve
-from ..case import Case, at_most, equal, norm, require
+from ..case import Case, Violation, at_most, equal, norm, require
 from ..claim import Claim
 from ..display import show
 from ..strategies import mdps, numbers, policies, q_tables, v_tables
@@ -156,6 +157,16 @@ policy_contraction.fails_without(
         "its direction": table([1]),
     },
 )
+
+
+@policy_contraction.computed
+def near_misses_are_no_distributions(case: Case) -> None:
+    """Too little weight, too much, a negative one in a sum of 1, and weights for other actions."""
+    for weights in ([HALF, 0], [1, HALF], [1 + HALF, -HALF], [1], [1, 0, 0]):
+        with suppress(InputError):
+            bellman.policy_v(bandit(0, 1), [weights], table(0))
+            raise Violation(f"{show(weights)} was taken for a policy on two actions")
+
 
 unique = Claim(
     "optimal-fixed-point-unique",

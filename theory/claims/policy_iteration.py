@@ -1,8 +1,9 @@
 """Policy iteration, finite horizons, and planning without a discount."""
 
+import itertools
 import math
+from contextlib import suppress
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -13,10 +14,10 @@ from ...algorithms.mdp import MDP
 from ...algorithms.rules import Number
 from ...algorithms.solution import rounding_error
 from ...algorithms.solver import evaluate, solve, solve_horizon
-from ..case import Case, Violation, at_most, equal, require
+from ..case import Case, Violation, at_most, equal, norm, require
 from ..claim import Claim
 from ..strategies import discounts, mdps, policies
-from ..toolkit import HALF, bandit, deterministic, plans, table, unless_dropped
+from ..toolkit import HALF, bandit, deterministic, episodic_mdps, plans, table, unless_dropped
 from .planning import TOPIC, allows_for_rounding, certified
 
 improvement = Claim(
@@ -55,17 +56,6 @@ improvement.fails_without(
     "Greed for the next reward gives up a larger one later.",
     {"MDP": deterministic(HALF, [(1, 0), (None, 1)], [(None, 4)]), "π": table([1, 0], [1, 0])},
 )
-
-
-@improvement.computed
-def short_cuts_reach_the_optimum(case: Case) -> None:
-    """Past a dozen states `solve` starts from a guess, and looks ahead between evaluations."""
-    cliff, maze = models.cliff(), models.dyna_maze()
-    for mdp, start_value in ((cliff, -13), (maze, maze.gamma**13), (models.corridor(60), maze.gamma**59)):
-        best = solve(mdp)
-        equal("V*(start)", best.start_value, "the value of the shortest path", start_value)
-        equal("TV*", bellman.optimality_v(mdp, best.values), "V*", best.values)
-        certified("solve in floats", solve(mdp.as_float()), best)
 
 
 horizon = Claim(
@@ -109,6 +99,14 @@ def sweeps_equal_the_tree(case: Case) -> None:
     )
 
 
+@horizon.computed
+def long_horizons_sum_the_series(case: Case) -> None:
+    for mdp, steps, total in ((bandit(1, gamma=HALF), 300, 2 - HALF**299), (bandit(1, gamma=1), 2000, 2000)):
+        equal(f"the total of {steps} steps", solve_horizon(mdp, steps).values, "Σ γᵏ", total)
+    swept = planners.policy_evaluation(mdp=bandit(1, gamma=HALF), policy=[0], tol=0, max_sweeps=300)
+    equal("the table after 300 sweeps from 0", swept.values, "Σ γᵏ", 2 - HALF**299)
+
+
 @horizon.for_all("exact")
 def some_plan_attains_it(case: Case) -> None:
     mdp = case.draw("MDP", mdps(max_states=2, min_actions=2, max_actions=2, max_outcomes=1, gamma=st.just(1)))
@@ -139,21 +137,9 @@ undiscounted = Claim(
 )
 
 
-@st.composite
-def episodic_mdps(draw: st.DrawFn, finite: bool) -> MDP:
-    mdp = draw(mdps(max_actions=2, gamma=st.just(1), rewards=st.integers(-2, 2), ragged=True))
-    if not finite:
-        return mdp
-    rows: list[tuple[Any, ...]] = [(s, a, to, p, r if ends else min(r, 0), ends) for s, a, to, p, r, ends in mdp.rows()]
-    for state in np.flatnonzero(~mdp.terminal):
-        ends = draw(st.booleans())
-        rows.append((state, mdp.n_actions, state, 1, draw(st.integers(-9, 2)) if ends else 0, ends))
-    return MDP.from_outcomes(rows, 1, states=mdp.states, actions=range(mdp.n_actions + 1))
-
-
 @undiscounted.for_all("exact")
 def optimum_is_attained(case: Case) -> None:
-    mdp = case.draw("MDP", episodic_mdps(case.assumes("finite-totals")))
+    mdp = case.draw("MDP", episodic_mdps(finite=case.assumes("finite-totals")))
     try:
         best = solve(mdp)
     except InputError as refusal:
@@ -171,6 +157,8 @@ def optimum_is_attained(case: Case) -> None:
         equal("policy iteration from π", planners.policy_iteration(mdp, policy).values, "V*", best.values)
         certified("evaluate in floats", evaluate(mdp.as_float(), policy), total)
     certified("solve in floats", solve(mdp.as_float()), best)
+    certified("a last sweep in floats", planners.value_iteration(mdp.as_float(), initial=best.values), best)
+    equal("the evaluations from an optimal policy", planners.policy_iteration(mdp, best.policy).iterations, "1", 1)
     swept = planners.value_iteration(mdp, HALF, max_sweeps=case.draw("most sweeps", st.integers(1, 4)))
     require(swept.converged == (swept.error_bound <= HALF), "value iteration should say whether it converged")
     equal("value iteration's bound", swept.error_bound, "its error", np.abs(swept.values - best.values).max())
@@ -187,7 +175,7 @@ def swinging_totals_are_refused(case: Case) -> None:
     x, toll = case.draw("x", st.integers(1, 2)), case.draw("toll on the way back", st.integers(0, 1))
     first, second = case.draw("rewards for leaving", st.tuples(st.integers(-1, 3), st.integers(-2, 1)))
     moves = [(1, x), (None, first)], [(0, -x - toll), (None, second)], [(2, -1), (None, -3)], [(None, -1)]
-    unit = case.draw("unit of reward", st.integers(1, 40))
+    unit = case.draw("unit of reward", st.builds(Fraction, st.integers(1, 40), st.sampled_from([1, 7, 10])))
     mdp = case.note("MDP", deterministic(1, *([(to, unit * r) for to, r in state] for state in moves)))
     totals = unit * table(max(first, x + second), max(second, first - x - toll), -3, -1)
     for model in (mdp, mdp.as_float()):
@@ -197,6 +185,26 @@ def swinging_totals_are_refused(case: Case) -> None:
             require(not toll and totals[1] < 0, "the model was refused, though no loop passes the best exit")
         else:
             require(toll or totals[1] >= 0, "the model was solved, though looping keeps passing the best exit")
+
+
+@undiscounted.computed
+def rounding_does_not_hide_a_swinging_loop(case: Case) -> None:
+    """In floats these gains and losses cancel only nearly, to either side."""
+    for x, y, leave in itertools.product(table("0.1", "0.7"), table("0.2", "1/3", "0.6"), table(0, "0.05")):
+        mdp = case.note("MDP", deterministic(1, [(1, x), (None, leave)], [(2, y)], [(0, -x - y)]))
+        with suppress(InputError):
+            solve(mdp.as_float())
+            raise Violation("the model was solved, though looping keeps passing the best exit")
+
+
+@undiscounted.computed
+def a_long_walk_is_a_fair_game(case: Case) -> None:
+    """The gambler's ruin, at a size that would be swept if it had a discount."""
+    n = 700
+    found = solve(models.random_walk(n).as_float())
+    error = norm(table(*found.values[:n]) - table(*range(1, n + 1)) / (n + 1))
+    require(found.converged, "solve certifies no answer")
+    at_most("the distance from V(s) = s/(n+1)", error, "its bound", Fraction(found.error_bound))
 
 
 @undiscounted.computed
@@ -217,6 +225,8 @@ def floating_point_bounds_grow_with_the_episode(case: Case) -> None:
 def value_iteration_does_not_wait_for_ever(case: Case) -> None:
     mdp = deterministic(1, [(0, 0), (None, 1)])  # waiting is greedy in Q* too
     for tol in (0, HALF):
-        equal("the total of its policy", evaluate(mdp, planners.value_iteration(mdp, tol=tol).policy).values, "V*", 1)
+        equal(
+            "the total of its policy", evaluate(mdp, planners.value_iteration(mdp=mdp, tol=tol).policy).values, "V*", 1
+        )
     stuck = planners.value_iteration(mdp, initial=table(5))
     require(not stuck.converged and stuck.policy[0] == 0, "from above V* it stays put, and must say so")
