@@ -143,20 +143,24 @@ def _build(
     acting = {name for name, terminal in zip(mdp.states, mdp.terminal.tolist(), strict=True) if not terminal}
     if len(acting) < mdp.n_states:
         entered = {str(successor) for successor, ends in zip(columns[2], columns[5], strict=True) if not ends}
-        refuse_near_misses(entered - acting - set(map(str, states)), acting)
+        _refuse_near_misses(entered - acting - set(map(str, states)), acting)
     return mdp
 
 
-def refuse_near_misses(rowless: set[str], states: set[str]) -> None:
+def plain_name(name: str) -> str:
+    """Without what programs and spreadsheets change: letter case, and `12` written as `12.0` or `1.2e+01`."""
+    name = name.strip().casefold()
+    if re.fullmatch(r"-?\d{1,15}(\.\d+)?e\+\d\d", name):
+        name = f"{float(name):.15g}"
+    return re.sub(r"(?<=\d)\.0+$", "", name)
+
+
+def _refuse_near_misses(rowless: set[str], states: set[str]) -> None:
     """A state without rows is terminal, so `b` typed for `B`, or `1.0` for `1`, would silently end episodes."""
-
-    def plain(name: str) -> str:
-        return re.sub(r"(?<=\d)\.0+$", "", name.strip().casefold())
-
-    known = {plain(name): name for name in sorted(states)} if rowless else {}
+    known = {plain_name(name): name for name in sorted(states)} if rowless else {}
     for name in sorted(rowless):
-        if plain(name) in known:
+        if plain_name(name) in known:
             raise InputError(
-                f"the next state {name!r} has no rows, but {known[plain(name)]!r} has: "
+                f"the next state {name!r} has no rows, but {known[plain_name(name)]!r} has: "
                 "spell them alike, or mark the way into it as terminated"
             )

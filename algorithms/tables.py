@@ -53,12 +53,9 @@ def key(name: str) -> str:
 class Table:
     name: str
     header: list[str]
-    rows: list[list[str]]  # as written, each as long as the header; `write` saves changes to them
+    rows: list[list[str]]  # as written, each as long as the header
     lines: list[int]  # by row
     positions: dict[str, int]  # by `key`
-    delimiter: str
-    above: str  # the text before the header
-    newline: str
 
     def __contains__(self, column: str) -> bool:
         return key(column) in self.positions
@@ -118,12 +115,6 @@ class Table:
             cell = "".join(letter for letter in cell if letter == mark or letter not in ",. '’\xa0\u202f")
         return cell.replace(",", ".")
 
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Save the table in the form that it came in, as UTF-8 with the mark by which spreadsheets know that."""
-        with open(path, "w", encoding="utf-8-sig", newline="") as file:
-            file.write(self.above)
-            csv.writer(file, delimiter=self.delimiter, lineterminator=self.newline).writerows([self.header, *self.rows])
-
 
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([., '’\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
@@ -171,12 +162,10 @@ def parse_table(
 ) -> Table:
     aliases = aliases or {}
     start, delimiter = _find_header(text, required, aliases, name) if required else _widest_row(text, name)
-    source = io.StringIO(text, newline="")
-    above = "".join(islice(source, start))
-    rows, lines = _records(source, delimiter, start, name)
+    rows, lines = _records(islice(io.StringIO(text, newline=""), start, None), delimiter, start, name)
     header, positions = rows[0], _positions(rows[0], aliases)
     _check_header(header, positions, required, optional, name)
-    table = Table(name, header, [], [], positions, delimiter, above, "\r\n" if "\r\n" in text[:100_000] else "\n")
+    table = Table(name, header, [], [], positions)
     width = _width(header)
     for row, line in zip(rows, lines, strict=True):
         if row == header or (delimiter == "|" and re.fullmatch(r"[\s:]*--[-:\s]*", "".join(row))):

@@ -4,6 +4,7 @@ import contextlib
 import json
 from fractions import Fraction as F
 
+import numpy as np
 import pytest
 from bellcheck.algorithms import InputError, evaluate, load_model, models, solve
 from bellcheck.algorithms.grid_maps import parse_grid
@@ -108,12 +109,10 @@ def test_printed_floats_stand_for_simple_fractions(saved):
     assert to_fraction(0.1) == F(1, 10)
 
 
-def test_a_table_of_unknown_columns_is_written_back_as_it_came(saved, tmp_path):
+def test_a_table_of_unknown_columns_is_found_below_its_title(saved):
     text = '\ufeffKurs 1, Übung\r\nID;Name;Note\r\n1;"Zoë; Å";\r\n2;"a, b, c, d\nline";1,5\r\n'
     table = read_table(saved(text), ())
     assert (table.header, table.lines, table.numbers("note")) == (["ID", "Name", "Note"], [3, 4], [None, F(3, 2)])
-    table.write(tmp_path / "again.csv")
-    assert (tmp_path / "again.csv").read_bytes() == text.encode()
 
 
 def test_a_file_past_the_limit_is_refused(saved):
@@ -183,6 +182,35 @@ def test_policies_as_names_tables_and_arrows(saved):
     for text, message in [("r0c0,right", "no action for state 'r0c1'"), ("r0c0,exit", "not offered"), ("x,up", "'x'")]:
         with pytest.raises(InputError, match=message):
             load_policy(mdp, saved(f"state,action\n{text}"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["left, right, G", "←,→,\r\n", "L;R;exit", "// a policy\nWest east end", "['left', 'right', 'exit']"],
+)
+def test_a_map_of_arrows_may_be_words_or_come_from_a_spreadsheet(text, saved):
+    mdp = load_model(saved(". . 8", "line.grid"), 1)
+    assert load_policy(mdp, saved(text, "map.txt")).tolist() == np.eye(5)[[3, 1, 4]].tolist()
+
+
+def test_a_word_in_a_map_is_not_read_letter_by_letter(saved):
+    mdp = load_model(saved(". . 8", "line.grid"), 1)
+    assert load_policy(mdp, saved("left/up > G", "map.txt"))[0].tolist() == [0.5, 0, 0, 0.5, 0]
+    with pytest.raises(InputError, match="map.txt gives no action for state 'r0c0'"):
+        load_policy(mdp, saved("stay > G", "map.txt"))
+
+
+def test_a_policy_saved_by_numpy_names_its_states(saved, tmp_path):
+    np.savetxt(tmp_path / "policy.csv", [[s, s % 2] for s in range(12)], delimiter=",", header="state,action")
+    assert load_policy(load_model("random:12,2"), str(tmp_path / "policy.csv")).argmax(axis=1).tolist() == [0, 1] * 6
+
+
+@pytest.mark.parametrize(
+    ("second", "message"), [("0.33", "line 2: .* sum to 0.66,"), ("", "sum to 1.33,"), ("-1", "line 3: .* below 0")]
+)
+def test_bad_probabilities_of_a_policy_are_located(second, message, saved):
+    with pytest.raises(InputError, match=message):
+        load_policy(load_model("random:1,2"), saved(f"state,action,probability\n0,0,0.33\n0,1,{second}"))
 
 
 def scraps(*pieces):
