@@ -11,7 +11,6 @@ from . import rules
 from .bellman import policy_matrix, uniform_policy
 from .errors import InputError
 from .features import feature_matrix, group_leaders
-from .graph import search_order
 from .learners import ALGORITHMS, Algorithm, find_algorithm
 from .mdp import MDP
 from .numbers import unit_interval
@@ -97,8 +96,7 @@ class Learner:
         mdp = self.mdp
         if self.algorithm.learns == "Q*" or self.policy is None:
             return mdp.reachable_pairs
-        taken = (self.policy.ravel()[mdp.pair] > 0) & ~mdp.terminated
-        states = (search_order(mdp.source[taken], mdp.next_state[taken], mdp.start > 0) < mdp.n_states) & ~mdp.terminal
+        states = mdp.reached_by(self.policy > 0)
         return states if self.on_states else states[:, None] & (self.policy > 0)
 
     def settings(self) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 Run k depends on `seed` and k alone: not on the number of seeds or threads, the checkpoints, or what is recorded.
 """
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -14,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from .cores import cores
 from .errors import InputError
 from .learners import Algorithm
 from .loop.lanes import Lanes, bytes_a_lane
@@ -58,7 +58,7 @@ def learn(
     steps, seeds = whole("steps", steps, 1, MAX_STEPS), whole("seeds", seeds, 1, MAX_SEEDS)
     episodes = None if episodes is None else whole("episodes", episodes, 1, MAX_STEPS)
     limit = NEVER if episode_limit is None else whole("the episode limit", episode_limit, 1, MAX_STEPS)
-    jobs = _cores() if jobs is None else whole("jobs", jobs, 1, 4096)
+    jobs = cores() if jobs is None else whole("jobs", jobs, 1, 4096)
     kept = whole("keep_episodes", min(episodes or 0, 10**4) if keep_episodes is None else keep_episodes, 0, MAX_STEPS)
     keys = np.random.SeedSequence(whole("seed", seed, 0, 2**128)).generate_state(seeds, np.uint64)
     runs = _empty_runs(learner, seeds, _times(checkpoints, episodes or steps), reference, kept, keep_tables)
@@ -142,10 +142,6 @@ class _Work:
             runs.first_reward[seeds], runs.finished_reward[seeds] = lanes["first_reward"], lanes["reward_before"]
             episodes = batch.output.episodes
             runs.episode_lengths[seeds], runs.episode_returns[seeds] = episodes["length"], episodes["reward"]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _times(checkpoints: Any, end: int) -> np.ndarray:

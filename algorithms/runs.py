@@ -42,6 +42,11 @@ class Runs:
         median = np.median(self.error[:, -1])
         return f"Runs({self.learner.algorithm.title}, {len(self.error)} seeds, median final error {median:.3g})"
 
+    @property
+    def scored_visits(self) -> np.ndarray:
+        """[seed, entry]: the visits to each scored entry, which for a table of V is a state."""
+        return (self.visits.sum(axis=2) if self.learner.on_states else self.visits)[:, self.scored]
+
     def error_against(self, table: np.ndarray) -> np.ndarray:
         """[seed]: the final sup-norm error against another table, such as `learner.limit`."""
         return errors(self.tables, np.asarray(table, float), self.scored)[0]

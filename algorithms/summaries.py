@@ -31,10 +31,9 @@ def summarise(runs: Runs, episodes: int | None = None) -> dict[str, Any]:
         measures["reward_per_episode"] = runs.finished_reward / finished
     if learner.limit is not None:
         measures["limit_error"] = runs.error_against(learner.limit)
-    visits = runs.visits.sum(axis=2) if learner.on_states else runs.visits
     troubles = {
         "diverged: their tables are no longer finite.": np.isinf(runs.error[:, -1]),
-        "never tried some reachable entry, and the error includes it.": (visits[:, runs.scored] == 0).any(axis=1),
+        "never tried some reachable entry, and the error includes it.": (runs.scored_visits == 0).any(axis=1),
         "ran out of steps before finishing the episodes.": finished < (episodes or 0),
     }
     notes = [f"{which.sum()} of {len(which)} runs {what}" for what, which in troubles.items() if which.any()]

@@ -12,6 +12,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and no
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same answer.")]
 
 
+def option(description: str, metavar: str | None = None, *names: str) -> Any:
+    """An option whose description gives its default."""
+    return typer.Option(*names, help=description, metavar=metavar, show_default=False)
+
+
 def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps({"schema": 1} | fields, allow_nan=False))
 

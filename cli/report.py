@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..algorithms.errors import InputError
-from .common import Json, Seed, print_json, progress
-from .run import _read as read_options
+from ..algorithms.text import printable
+from .common import Json, Seed, option, print_json, progress
+from .run import read_options
 
 if TYPE_CHECKING:
     from ..reports import Budget
@@ -19,28 +20,24 @@ DEFAULT_GAMMA = "0.99"
 Many = list[str] | None
 
 
-def _option(help: str, metavar: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
-
-
 def report(
     model: Annotated[
         str | None, typer.Argument(help="A built-in name, gym:ID or a file; without it, the tour.")
     ] = None,
-    out: Annotated[Path, _option("The folder for index.html, figures and data (out/report).", "DIR")] = Path(
+    out: Annotated[Path, option("The folder for index.html, figures and data (out/report).", "DIR")] = Path(
         "out/report"
     ),
-    gamma: Annotated[str | None, _option(f"The discount (the model's own, or else {DEFAULT_GAMMA}).", "G")] = None,
-    algorithm: Annotated[Many, _option("As for `run`, or FILE::NAME (td0, q-learning, sarsa).", "ID")] = None,
-    alpha: Annotated[Many, _option("The step size (1/(1+(1-gamma)n)).", "EXPR")] = None,
-    epsilon: Annotated[Many, _option("The share of random actions (0.1).", "EXPR")] = None,
-    q0: Annotated[Many, _option("The initial value, `optimistic`, or a file (0).", "V")] = None,
-    other: Annotated[Many, _option("Another option of `run`, such as planning=50.", "NAME=VALUE", "--set")] = None,
-    steps: Annotated[float | None, _option("Steps in each long run (1e6).", "N")] = None,
-    seeds: Annotated[int | None, _option("Runs of each learner (32).", "K")] = None,
-    episode_limit: Annotated[int | None, _option("Start afresh after this many steps of an episode.", "L")] = None,
-    tolerance: Annotated[float | None, _option("The share of the values that counts as near (0.05).", "T")] = None,
-    section: Annotated[Many, _option("Write only this section.", "NAME")] = None,
+    gamma: Annotated[str | None, option(f"The discount (the model's own, or else {DEFAULT_GAMMA}).", "G")] = None,
+    algorithm: Annotated[Many, option("As for `run`, or FILE::NAME (td0, q-learning, sarsa).", "ID")] = None,
+    alpha: Annotated[Many, option("The step size (1/(1+(1-gamma)n)).", "EXPR")] = None,
+    epsilon: Annotated[Many, option("The share of random actions (0.1).", "EXPR")] = None,
+    q0: Annotated[Many, option("The initial value, `optimistic`, or a file (0).", "V")] = None,
+    other: Annotated[Many, option("Another option of `run`, such as planning=50.", "NAME=VALUE", "--set")] = None,
+    steps: Annotated[float | None, option("Steps in each long run (1e6).", "N")] = None,
+    seeds: Annotated[int | None, option("Runs of each learner (32).", "K")] = None,
+    episode_limit: Annotated[int | None, option("Start afresh after this many steps of an episode.", "L")] = None,
+    tolerance: Annotated[float | None, option("The share of the values that counts as near (0.05).", "T")] = None,
+    section: Annotated[Many, option("Write only this section.", "NAME")] = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
@@ -111,6 +108,6 @@ def _arguments(model: str | None, options: dict[str, Any]) -> list[str]:
 
 def _print(made: "Report", page: Path) -> None:
     for number, section in enumerate(made.sections.values(), 1):
-        answer = "".join(letter if letter.isprintable() else "?" for letter in section.answer)
+        answer = printable(section.answer)
         print(f"{number}. {section.question}\n{textwrap.indent(textwrap.fill(answer, 97), '   ')}")
     print(f"\nWrote {page}")

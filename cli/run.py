@@ -9,7 +9,7 @@ import typer
 from ..algorithms.errors import InputError
 from ..algorithms.learners import ALGORITHMS, Algorithm, find_algorithm
 from ..algorithms.text import printable
-from .common import Json, Seed, print_json, progress
+from .common import Json, Seed, option, print_json, progress
 
 if TYPE_CHECKING:
     from ..algorithms import MDP
@@ -29,10 +29,6 @@ LABELS = {
 }
 
 
-def _option(help: str, metavar: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
-
-
 Text = str | None
 Whole = int | None
 
@@ -40,33 +36,33 @@ Whole = int | None
 def run(
     algorithm: Annotated[str, typer.Argument(help=f"{', '.join(ALGORITHMS)}, {FITTED}; or your rule, FILE::NAME.")],
     model: Annotated[str, typer.Argument(help="A built-in name such as cliff, gym:ID, or a file.")],
-    gamma: Annotated[Text, _option("The discount. Built-in models have their own.", "G")] = None,
-    steps: Annotated[float | None, _option("Steps in each run, such as 1e6 (100000).", "N")] = None,
-    seeds: Annotated[int, _option("The number of runs (32).", "K")] = 32,
-    episodes: Annotated[Whole, _option("End each run after this many episodes, or else 1e7 steps.", "N")] = None,
-    episode_limit: Annotated[Whole, _option("Start afresh after this many steps of an episode.", "L")] = None,
-    alpha: Annotated[Text, _option("The step size, in n, t or episode (1/(1+(1-gamma)n)).", "EXPR")] = None,
-    epsilon: Annotated[Text, _option("The share of random actions: 0 is greedy, 1 uniform (0.1).", "EXPR")] = None,
-    temperature: Annotated[Text, _option("Choose by softmax at this temperature.", "EXPR")] = None,
-    policy: Annotated[Text, _option("Follow this policy: uniform, optimal, an action or a file.", "POLICY")] = None,
-    ties: Annotated[Text, _option("Which best action to take (random).", "random|first")] = None,
-    q0: Annotated[Text, _option("The initial value, `optimistic`, or a file (0).", "V")] = None,
-    bonus: Annotated[Text, _option("An exploration bonus.", "count|recency|error")] = None,
-    bonus_scale: Annotated[float | None, _option("Its size (0.1).", "B")] = None,
-    bonus_on: Annotated[Text, _option("What it is added to (both).", "reward|choice|both")] = None,
-    lam: Annotated[Text, _option("The decay of traces (0.9).", "L", "--lambda", "--lam")] = None,
-    trace: Annotated[Text, _option("accumulating (the default), replacing or dutch.", "KIND")] = None,
-    n: Annotated[Whole, _option("Steps in an n-step return (4).", "N", "--n")] = None,
-    visit: Annotated[Text, _option("The visits that Monte Carlo averages (first).", "first|every")] = None,
-    planning: Annotated[Whole, _option("Dyna's or replay's extra updates a step (10).", "N")] = None,
-    buffer: Annotated[Whole, _option("Transitions kept for replay (10000).", "N")] = None,
-    known: Annotated[Whole, _option("Visits after which R-max knows a pair (10).", "M")] = None,
-    groups: Annotated[Text, _option("Aggregate states: the size of a group, or a file.", "SIZE|FILE")] = None,
-    features: Annotated[Text, _option("one-hot, groups:SIZE, polynomial:DEGREE, baird or a file.", "PHI")] = None,
-    weights: Annotated[Text, _option("Initial weights: one number, or a list with commas (0).", "W")] = None,
-    target: Annotated[Text, _option("The policy that linear TD evaluates, if not the one followed.", "POLICY")] = None,
-    rule: Annotated[Text, _option("Your rule, in place of the algorithm's one-step update.", "FILE::NAME")] = None,
-    jobs: Annotated[Whole, _option("Threads (all cores). The results do not depend on it.", "J")] = None,
+    gamma: Annotated[Text, option("The discount. Built-in models have their own.", "G")] = None,
+    steps: Annotated[float | None, option("Steps in each run, such as 1e6 (100000).", "N")] = None,
+    seeds: Annotated[int, option("The number of runs (32).", "K")] = 32,
+    episodes: Annotated[Whole, option("End each run after this many episodes, or else 1e7 steps.", "N")] = None,
+    episode_limit: Annotated[Whole, option("Start afresh after this many steps of an episode.", "L")] = None,
+    alpha: Annotated[Text, option("The step size, in n, t or episode (1/(1+(1-gamma)n)).", "EXPR")] = None,
+    epsilon: Annotated[Text, option("The share of random actions: 0 is greedy, 1 uniform (0.1).", "EXPR")] = None,
+    temperature: Annotated[Text, option("Choose by softmax at this temperature.", "EXPR")] = None,
+    policy: Annotated[Text, option("Follow this policy: uniform, optimal, an action or a file.", "POLICY")] = None,
+    ties: Annotated[Text, option("Which best action to take (random).", "random|first")] = None,
+    q0: Annotated[Text, option("The initial value, `optimistic`, or a file (0).", "V")] = None,
+    bonus: Annotated[Text, option("An exploration bonus.", "count|recency|error")] = None,
+    bonus_scale: Annotated[float | None, option("Its size (0.1).", "B")] = None,
+    bonus_on: Annotated[Text, option("What it is added to (both).", "reward|choice|both")] = None,
+    lam: Annotated[Text, option("The decay of traces (0.9).", "L", "--lambda", "--lam")] = None,
+    trace: Annotated[Text, option("accumulating (the default), replacing or dutch.", "KIND")] = None,
+    n: Annotated[Whole, option("Steps in an n-step return (4).", "N", "--n")] = None,
+    visit: Annotated[Text, option("The visits that Monte Carlo averages (first).", "first|every")] = None,
+    planning: Annotated[Whole, option("Dyna's or replay's extra updates a step (10).", "N")] = None,
+    buffer: Annotated[Whole, option("Transitions kept for replay (10000).", "N")] = None,
+    known: Annotated[Whole, option("Visits after which R-max knows a pair (10).", "M")] = None,
+    groups: Annotated[Text, option("Aggregate states: the size of a group, or a file.", "SIZE|FILE")] = None,
+    features: Annotated[Text, option("one-hot, groups:SIZE, polynomial:DEGREE, baird or a file.", "PHI")] = None,
+    weights: Annotated[Text, option("Initial weights: one number, or a list with commas (0).", "W")] = None,
+    target: Annotated[Text, option("The policy that linear TD evaluates, if not the one followed.", "POLICY")] = None,
+    rule: Annotated[Text, option("Your rule, in place of the algorithm's one-step update.", "FILE::NAME")] = None,
+    jobs: Annotated[Whole, option("Threads (all cores). The results do not depend on it.", "J")] = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
@@ -80,7 +76,9 @@ def run(
     options |= dict(bonus=bonus, bonus_scale=bonus_scale, bonus_on=bonus_on, lam=lam, trace=trace, n=n, visit=visit)
     options |= dict(planning=planning, buffer=buffer, known=known, episodes=episodes, episode_limit=episode_limit)
     options |= dict(groups=groups, features=features, weights=weights, target=target)
-    given = _read(mdp, {k: v for k, v in options.items() if v is not None}, bool(chosen and chosen.learns == "Vπ"))
+    given = read_options(
+        mdp, {k: v for k, v in options.items() if v is not None}, bool(chosen and chosen.learns == "Vπ")
+    )
     if steps is None:
         steps = 1000 if chosen is None else 100_000 if episodes is None else 10_000_000
     if chosen is None:
@@ -100,7 +98,7 @@ def run(
         _print(chosen.title if chosen else "Fitted value iteration", call | extent | result)
 
 
-def _read(mdp: "MDP", given: dict[str, Any], on_states: bool) -> dict[str, Any]:
+def read_options(mdp: "MDP", given: dict[str, Any], on_states: bool) -> dict[str, Any]:
     """The options, with the files and numbers that their text stands for."""
     from ..algorithms.learner_files import read_features, read_groups, read_initial_values
     from ..algorithms.numbers import parse_number

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..algorithms.errors import InputError
-from .common import Json, print_json
+from .common import Json, option, print_json
 
 if TYPE_CHECKING:
     from ..oracle.paper.problem import Problem
@@ -29,38 +29,34 @@ ANY_LEARNER = {"alpha", "gamma", "q0", "initial", "actions", "terminal", "repeat
 ANY_PLANNER = {"gamma", "q0", "initial", "sweeps", "in-place", "order", "fixed-ends"}
 
 
-def _text(description: str, *names: str) -> Any:
-    return typer.Option(*names, help=description, show_default=False)
-
-
 def steps(
     algorithm: Algorithm,
     transitions: Annotated[
         str, typer.Argument(help="A table of state, action, reward, next_state; for a planner, a MODEL as in `solve`.")
     ],
-    alpha: Annotated[str | None, _text("The step size: 0.5, 1/2, or a schedule such as 1/n.")] = None,
-    gamma: Annotated[str | None, _text("The discount.")] = None,
-    lam: Annotated[str | None, _text("The trace decay λ.", "--lambda", "--lam")] = None,
-    epsilon: Annotated[str | None, _text("The ε of Expected SARSA's policy.")] = None,
+    alpha: Annotated[str | None, option("The step size: 0.5, 1/2, or a schedule such as 1/n.")] = None,
+    gamma: Annotated[str | None, option("The discount.")] = None,
+    lam: Annotated[str | None, option("The trace decay λ.", None, "--lambda", "--lam")] = None,
+    epsilon: Annotated[str | None, option("The ε of Expected SARSA's policy.")] = None,
     n: Annotated[int | None, typer.Option("--n", min=1, help="The steps in an n-step return.")] = None,
-    trace: Annotated[Trace | None, _text("Default: accumulating.")] = None,
-    visits: Annotated[Visits | None, _text("Which visits Monte Carlo uses. Default: first.")] = None,
-    q0: Annotated[str | None, _text("The initial value. Default: 0.", "--q0", "--v0")] = None,
-    initial: Annotated[Path | None, _text("A file with the initial table.")] = None,
-    actions: Annotated[str | None, _text("Actions, with commas between, to include any never taken.")] = None,
-    terminal: Annotated[str | None, _text("Terminal states, with commas between.")] = None,
+    trace: Annotated[Trace | None, option("Default: accumulating.")] = None,
+    visits: Annotated[Visits | None, option("Which visits Monte Carlo uses. Default: first.")] = None,
+    q0: Annotated[str | None, option("The initial value. Default: 0.", None, "--q0", "--v0")] = None,
+    initial: Annotated[Path | None, option("A file with the initial table.")] = None,
+    actions: Annotated[str | None, option("Actions, with commas between, to include any never taken.")] = None,
+    terminal: Annotated[str | None, option("Terminal states, with commas between.")] = None,
     repeat: Annotated[int | None, typer.Option(min=1, help="Play the transitions this many times.")] = None,
     sweeps: Annotated[
         int | None, typer.Option(min=1, help="Sweeps, or rounds of policy iteration. Default: 2.")
     ] = None,
     in_place: Annotated[bool, typer.Option("--in-place", help="Use each new value at once.")] = False,
-    order: Annotated[str | None, _text("The order of states in place, with commas between.")] = None,
+    order: Annotated[str | None, option("The order of states in place, with commas between.")] = None,
     policy: Annotated[
-        str | None, _text("The policy to evaluate or start from, as in `solve`. Default: uniform.")
+        str | None, option("The policy to evaluate or start from, as in `solve`. Default: uniform.")
     ] = None,
     evaluation_sweeps: Annotated[int | None, typer.Option(min=1, help="Evaluate by sweeps, not exactly.")] = None,
     fixed_ends: Annotated[bool, typer.Option("--fixed-ends", help="Start a map's end cells at their values.")] = False,
-    answer: Annotated[Path | None, _text("A student's table to mark. Exits with 1 if it is wrong.")] = None,
+    answer: Annotated[Path | None, option("A student's table to mark. Exits with 1 if it is wrong.")] = None,
     form: Format = Form.text,  # pyright: ignore
     json: Json = False,
 ) -> None:

@@ -179,12 +179,11 @@ class Experiment:
 
     def _reasons(self) -> list[str]:
         runs, reasons = self.runs, []
-        visits = runs.visits.sum(axis=2) if self.learner.on_states else runs.visits
         if self.status == "not converged":
-            if untried := int(median((visits[:, runs.scored] == 0).sum(axis=1))):
+            if untried := int(median((runs.scored_visits == 0).sum(axis=1))):
                 reasons.append(f"A typical run never tried {untried:,} of the {runs.scored.sum():,} reachable entries.")
             else:
-                rarest = int(median(visits[:, runs.scored].min(axis=1)))
+                rarest = int(median(runs.scored_visits.min(axis=1)))
                 reasons.append(f"A typical run tried its rarest entry {count(rarest, 'time')}.")
         if self.status == "not converged" and not self.floor and self.steps_average_noise:
             reasons.append("The error is still falling." if self.falling else "The data show no steady fall.")

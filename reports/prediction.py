@@ -41,8 +41,7 @@ def predict(runs: Runs) -> Prediction | str:
     law = power_law(learner.alpha)
     if law is None or not 0.5 < law[1] <= 1:
         return "α is not of the form c/n^ω with ½ < ω ≤ 1"
-    visits = runs.visits.sum(axis=2) if learner.on_states else runs.visits
-    share = visits.mean(axis=0).ravel()[scored] / runs.steps[:, -1].mean()
+    share = runs.scored_visits.mean(axis=0) / runs.steps[:, -1].mean()
     if not share.all():
         return "some entries were never updated"
     (c, omega), variance = law, _variance(learner)[scored]

@@ -41,7 +41,7 @@ class Entry:
         return replace(self, parts=parts)
 
 
-def printable(text: str) -> str:
+def tidied(text: str) -> str:
     """With accents composed, as macOS does not store them, and with nothing that a terminal would act on."""
     text = unicodedata.normalize("NFC", text)
     return "".join("_" if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)
@@ -49,7 +49,7 @@ def printable(text: str) -> str:
 
 def safe_parts(name: str) -> tuple[str, ...]:
     """A path that can only lead downwards."""
-    return tuple(printable(part) for part in re.split(r"[/\\]", name) if part.strip(". "))
+    return tuple(tidied(part) for part in re.split(r"[/\\]", name) if part.strip(". "))
 
 
 def is_litter(parts: Iterable[str]) -> bool:
@@ -118,7 +118,7 @@ class Unpacker:
                 self.place(entry, depth)
             except UNREADABLE as error:
                 reason = getattr(error, "strerror", None) or ("it is encrypted" if "encrypted" in str(error) else error)
-                self.notes.append(printable(f"{'/'.join(entry.parts)[-150:]} was left out: {reason}.")[:300])
+                self.notes.append(tidied(f"{'/'.join(entry.parts)[-150:]} was left out: {reason}.")[:300])
 
     def place(self, entry: Entry, depth: int) -> None:
         assert entry.open

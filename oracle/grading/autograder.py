@@ -11,7 +11,8 @@ from ..sandbox import Limits, confinement_gaps
 from ..sandbox.confine import FILES
 from .archives import MB, folder_entries
 from .assignment import Part, read_assignment
-from .marking import Result, number, unchecked, unpack
+from .marking import unpack
+from .results import Result, number, unchecked
 from .saving import save
 from .workers import Workers
 

@@ -12,13 +12,10 @@ from typing import Any
 from ...algorithms import errors
 from .assignment import Assignment, Part
 from .downloads import Student
-from .marking import Marked, Result, Submission, unpack
+from .marking import Submission, unpack
+from .results import Marked, Result, digest
 from .saving import save
 from .workers import OUR_FAULT, Workers
-
-
-def digest(*items: Any) -> str:
-    return hashlib.sha256(repr(items).encode(errors="replace")).hexdigest()[:32]
 
 
 def contents(path: Path, pattern: str = "*", leave_out: Iterable[Path] = ()) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...algorithms.cores import cores
 from ...algorithms.errors import InputError
 from ..sandbox import confinement_gaps
 from .assignment import Assignment
@@ -14,7 +15,6 @@ from .exports import Worksheet, write_canvas
 from .gradebook import Grade, combine, read_entered, write_grades
 from .pages import write_pages
 from .saving import save
-from .workers import cores
 
 STORE = ".results"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ...algorithms.errors import InputError
-from .archives import UNREADABLE, Entry, folder_entries, is_litter, open_zip, printable, zip_entries
+from .archives import UNREADABLE, Entry, folder_entries, is_litter, open_zip, tidied, zip_entries
 
 Platform = Literal["canvas", "moodle", "gradescope", ""]
 CANVAS = re.compile(
@@ -161,9 +161,9 @@ def gradescope_roster(entries: list[Entry]) -> dict[str, list[Student]]:
             document = yaml.load(file, Loader) or {}
         return {folder: list(map(submitter, about.get(":submitters") or [])) for folder, about in document.items()}
     except (yaml.YAMLError, AttributeError, *UNREADABLE) as error:
-        raise InputError(f"can't read the names in {METADATA}: {printable(str(error))}") from error
+        raise InputError(f"can't read the names in {METADATA}: {tidied(str(error))}") from error
 
 
 def submitter(about: dict[str, Any]) -> Student:
-    name, id, email = (printable(str(about.get(key, ""))).strip() for key in (":name", ":sid", ":email"))
+    name, id, email = (tidied(str(about.get(key, ""))).strip() for key in (":name", ":sid", ":email"))
     return Student(name or email, id, "gradescope", email)

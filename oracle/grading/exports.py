@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ...algorithms.errors import InputError
 from ...algorithms.tables import Table, key, parse_table, read_text
-from .archives import printable
+from .archives import tidied
 from .assignment import Assignment
 from .downloads import Student
 from .gradebook import Grade
-from .marking import number
+from .results import number
 from .saving import save_table
 
 PEOPLE = ("Full name", "Email address", "ID number", "Username", "Group")
@@ -63,7 +63,7 @@ class Worksheet:
         for at in (at for at, id in enumerate(self.ids) if id and not self.maxima[at]):
             raise InputError(f"{table.where(at)} has no maximum grade; download the worksheet again")
         self.decimal_mark = "," if "," in "".join(table.column(maximum)) else "."
-        self.names = [[key(printable(row[at])) for at in people] for row in table.rows]
+        self.names = [[key(tidied(row[at])) for at in people] for row in table.rows]
 
     def rows_of(self, student: Student) -> list[int]:
         """A group's download carries the group's id, which may be some participant's too: so names come first."""

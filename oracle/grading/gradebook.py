@@ -14,9 +14,8 @@ from ...algorithms.errors import InputError
 from ...algorithms.numbers import parse_number
 from ...algorithms.tables import Table, key, read_table
 from .assignment import Assignment, Part
-from .batch import digest
 from .downloads import Student
-from .marking import Marked, number, overall, total, unchecked
+from .results import Marked, digest, number, overall, total, unchecked
 from .saving import from_text, save_table
 
 FORMAT = 1

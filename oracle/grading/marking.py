@@ -1,6 +1,5 @@
 """One student's work against one part: the verdict, the points and the feedback."""
 
-import json
 import math
 import tempfile
 from collections.abc import Iterable
@@ -13,34 +12,12 @@ from ...algorithms.errors import InputError
 from ..files import check_file
 from ..sandbox.scratch import CODE
 from ..text import render
-from ..verdict import Outcome, Subject, Verdict
-from .archives import Entry, Unpacker, folder_entries, printable
+from ..verdict import Subject, Verdict
+from .archives import Entry, Unpacker, folder_entries, tidied
 from .assignment import Assignment, Part, read_assignment
 from .finding import candidates, claims, code_files, is_named, modules_used, restore_names
+from .results import Marked, Result, unchecked
 from .starter import untouched
-
-
-@dataclass(frozen=True)
-class Result:
-    """Plain data. `points` is None where a person must decide. `feedback` reveals only what the part allows;
-    `explanation`, `reason`, `faults` and `details` (the verdict as JSON) reveal all."""
-
-    verdict: Outcome
-    points: float | None
-    reason: str
-    feedback: str
-    explanation: str
-    file: str = ""
-    obstacle: str = ""
-    faults: list[str] = field(default_factory=list)
-    details: dict[str, Any] = field(default_factory=dict)
-
-    def dumps(self) -> str:
-        return json.dumps(vars(self))
-
-    @staticmethod
-    def loads(text: str | bytes) -> "Result":
-        return Result(**json.loads(text))
 
 
 @dataclass(frozen=True)
@@ -54,72 +31,7 @@ class Submission:
     origin: Path | None = None  # where its author is working on it
 
     def name(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix() if self.root else printable(path.name)
-
-
-@dataclass(frozen=True)
-class Marked:
-    """One submission against every part of an assignment, as its author may see it."""
-
-    assignment: Assignment
-    results: list[Result]
-    notes: list[str] = field(default_factory=list)
-    work: str = ""  # a digest of what was handed in
-
-    @property
-    def verdict(self) -> Outcome:
-        return overall(result.verdict for result in self.results)
-
-    @property
-    def points(self) -> float | None:
-        return total(result.points for result in self.results)
-
-    @property
-    def unconfined(self) -> list[str]:
-        return sorted({what for result in self.results for what in result.details.get("unconfined", [])})
-
-    @property
-    def text(self) -> str:
-        parts = zip(self.assignment.parts, self.results, strict=True)
-        blocks = [f"{part.name}: {score(result.points, part.points)}\n{result.feedback}" for part, result in parts]
-        return "\n\n".join([*blocks, *self.notes, f"Total: {score(self.points, self.assignment.points)}"])
-
-    def to_json(self) -> dict[str, Any]:
-        parts, subjects = [], []
-        for part, result in zip(self.assignment.parts, self.results, strict=True):
-            shown = {key: getattr(result, key) for key in ("verdict", "points", "file", "obstacle", "feedback")}
-            shown |= {} if part.feedback == "verdict" else {"faults": result.faults}
-            parts.append({"name": part.name, "algorithm": part.algorithm, "out_of": part.points} | shown)
-            subjects += [revealed(subject, part) for subject in result.details.get("subjects", [])]
-        scores = {"verdict": self.verdict, "points": self.points, "out_of": self.assignment.points}
-        return scores | {"seed": self.assignment.seed, "parts": parts, "subjects": subjects, "notes": self.notes}
-
-
-def revealed(subject: dict[str, Any], part: Part) -> dict[str, Any]:
-    if part.feedback == "all":
-        return subject
-    findings = [finding | {"message": ""} for finding in subject["findings"] if part.feedback == "cause"]
-    reason = subject["reason"] if subject["verdict"] == "unchecked" else ""
-    return subject | {"counterexample": None, "checks": [], "findings": findings, "reason": reason}
-
-
-def overall(verdicts: Iterable[str]) -> Outcome:
-    outcomes = set(verdicts)
-    return "fail" if "fail" in outcomes else "pass" if outcomes == {"pass"} else "unchecked"
-
-
-def total(points: Iterable[float | None]) -> float | None:
-    """None until every part has a mark: a sum of the rest would count the missing part as zero."""
-    marks = list(points)
-    return None if None in marks else math.fsum(filter(None, marks))
-
-
-def number(value: float | None) -> str:
-    return "" if value is None else f"{value + 0.0:.6f}".rstrip("0").rstrip(".")
-
-
-def score(points: float | None, out_of: float) -> str:
-    return f"not marked yet, out of {number(out_of)}" if points is None else f"{number(points)} of {number(out_of)}"
+        return path.relative_to(self.root).as_posix() if self.root else tidied(path.name)
 
 
 def check_assignment(path: Path | str, assignment: Assignment | Path | str, **sandbox_options: Any) -> Marked:
@@ -135,7 +47,7 @@ def check_assignment(path: Path | str, assignment: Assignment | Path | str, **sa
         elif path.suffix.lower() in CODE:
             submission = Submission([path])
         else:
-            submission = unpack([Entry((printable(path.name),), 0, partial(path.open, "rb"))], Path(scratch))
+            submission = unpack([Entry((tidied(path.name),), 0, partial(path.open, "rb"))], Path(scratch))
         submission = replace(submission, origin=path.resolve())
         results = [
             mark(for_part(submission, part), part, assignment.seed, sandbox_options) for part in assignment.parts
@@ -272,7 +184,3 @@ def without_code(submission: Submission) -> Result:
         return unchecked("nothing-handed-in", "No file was handed in.")
     more = f" and {len(names) - 5} more" if len(names) > 5 else ""
     return unchecked("no-code", f"There is no .py or .ipynb file, only {', '.join(names[:5])}{more}.")
-
-
-def unchecked(obstacle: str, reason: str) -> Result:
-    return Result("unchecked", None, reason, reason, reason, obstacle=obstacle)

@@ -11,9 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..faults import FAULTS
 from .assignment import Assignment
-from .batch import digest
 from .gradebook import Grade
-from .marking import number, score
+from .results import digest, number, score
 from .saving import TEMPLATES, save
 
 

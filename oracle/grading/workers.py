@@ -11,7 +11,8 @@ from threading import Lock
 from typing import Any, Self
 
 from .assignment import Part
-from .marking import Result, Submission, mark, unchecked
+from .marking import Submission, mark
+from .results import Result, unchecked
 
 PATIENCE = 900  # seconds; the sandbox stops students' code long before, so this only catches a hang of our own
 OUR_FAULT = "bellcheck-error"
@@ -19,10 +20,6 @@ OUR_FAULT = "bellcheck-error"
 
 def lost(why: str) -> Result:
     return unchecked(OUR_FAULT, f"bellcheck itself failed on this submission: {why[:300]}.")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def serve(connection: Connection, scratch: str) -> None:

@@ -24,7 +24,7 @@ def from_results(results: list[Result]) -> Section:
     statuses = Counter(result.status for result in results)
     cases, witnesses = sum(r.cases for r in results), sum(len(r.witnesses) for r in results)
     answer = f"{statuses['holds']} of {count(len(results), 'claim')} held, on {count(cases, 'case')}."
-    for status in statuses.keys() - {"holds"}:
+    for status in sorted(statuses.keys() - {"holds"}):
         answer += f" {status.capitalize()}: {listed(r.claim.id for r in results if r.status == status)}."
     answer += f" {witnesses} executed witnesses show where they stop holding."
     rows = [(r.claim.id, r.status, ", ".join(r.methods), r.cases, len(r.witnesses), r.claim.statement) for r in results]

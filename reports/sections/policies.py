@@ -4,7 +4,6 @@ import numpy as np
 
 from ...algorithms.bellman import greedy_actions, spread_over
 from ...algorithms.errors import InputError
-from ...algorithms.graph import search_order
 from ...algorithms.mdp import MDP
 from ...algorithms.options import accuracy
 from ...algorithms.solution import Solution
@@ -83,10 +82,8 @@ def _worth(best: Solution, table: np.ndarray) -> float:
     # A loop among states that the policy never reaches must not spoil its total, so there it acts optimally.
     mdp, greedy = best.mdp, greedy_actions(best.mdp, table)
     fallback = best.mdp.available & (np.arange(mdp.n_actions) == best.policy[:, None])
-    taken = greedy.ravel()[mdp.pair] & ~mdp.terminated
-    visited = search_order(mdp.source[taken], mdp.next_state[taken], mdp.start > 0) < mdp.n_states
     try:
-        found = evaluate(mdp, spread_over(mdp, np.where(visited[:, None], greedy, fallback)))
+        found = evaluate(mdp, spread_over(mdp, np.where(mdp.reached_by(greedy)[:, None], greedy, fallback)))
     except InputError:
         return -np.inf
     return float(found.start_value)

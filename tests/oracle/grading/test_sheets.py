@@ -8,7 +8,7 @@ from bellcheck.oracle.grading.assignment import single_part
 from bellcheck.oracle.grading.downloads import Student
 from bellcheck.oracle.grading.exports import Worksheet
 from bellcheck.oracle.grading.gradebook import RECORD, combine, read_entered, write_grades
-from bellcheck.oracle.grading.marking import Marked, Result
+from bellcheck.oracle.grading.results import Marked, Result
 from bellcheck.oracle.grading.saving import as_text, save_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
