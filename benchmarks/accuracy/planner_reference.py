@@ -1,5 +1,7 @@
 """Holds a planner's results to the Bellman equations, computed here from the model."""
 
+from dataclasses import replace
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,7 +13,15 @@ GREY = 10  # errors up to this many times what is allowed are left undecided
 
 def judge_planner(submission):
     tied = submission.style.shape in ("script", "notebook")
-    return verdict(submission, examine, [random_world(0, None), random_world(1, None)], tied)
+    return verdict(submission, examine, [random_world(0, None), random_world(1, None), world_with_exits()], tied)
+
+
+@cache
+def world_with_exits():
+    """Its first action ends the episode, so some values settle at once while the others are still changing."""
+    world = random_world(2, None)
+    end = len(world.P) - 1
+    return replace(world, P={s: row | {0: [(1.0, end, (s - end) / 4, True)]} for s, row in world.P.items()})
 
 
 def action_values(world, values, gamma):

@@ -144,7 +144,7 @@ def stopped_short(wrong: list[Result], right: Backup, improves: bool) -> Cause |
         return None
 
     def on_the_way(result: Result) -> bool:
-        return bool(result.sweeps_made(right, 60))
+        return bool(result.sweeps_made(right, 60, 1))
 
     offsets = set(map(offset, wrong))  # a wrong constant in the backup would give the same one in every MDP
     if None not in offsets and len(offsets) > 3:
@@ -212,7 +212,7 @@ def diagnose(results: list[Result], right: Backup, improves: bool, most: int = 3
 def endless(results: list[Result], reading: Reading, improves: bool) -> Cause | None:
     def explains(result: Result) -> bool:
         loop = result.reply["endless"]
-        return bool(loop) and (loop["inner"] or not (improves and reading.task == "optimise" and result.has_ties))
+        return bool(loop) and not (loop["swapping"] and improves and reading.task == "optimise" and result.has_ties)
 
     message = "over five times as many as it takes to settle"
     return Cause("never-stops", message, "change", explains, "stopping") if any(map(explains, results)) else None

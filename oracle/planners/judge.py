@@ -1,6 +1,7 @@
 """From a planner's results to a verdict."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from ..faults.planning import FIRST_OUTCOME
 from ..session import Message, Session
@@ -80,20 +81,21 @@ class Judge:
         right = probe.reading.right
         ended = [result for result in results if not result.reply["endless"]]
         cause = diagnose(ended, right, self.improves) or whole_numbers([r for r in results if r not in ended])
-        cause = cause or endless(results, probe.reading, self.improves)
+        if cause and not cause.certain and self.suits(found, probe):
+            cause = self.inferred(probe, cause)
+        if not (cause and cause.certain) and (stuck := endless(results, probe.reading, self.improves)):
+            cause = replace(stuck, certain=found.sure)
         if cause is None:
             sound = [result for result in ended if standing(result, right) == "right"]
             if not sound or 2 * len(sound) < len(results) + len(failures):
                 return self.on_its_own(replace(found, failures=failures + found.failures))
             return self.beyond_probes(probe, sound)
-        if not cause.certain or cause.slips == (FIRST_OUTCOME,):
-            cause = self.inferred(probe, cause) if found.sure else cause
-            if excuse := self.excuse(found, probe, cause):
-                return excuse
+        if excuse := self.excuse(found, probe, cause):
+            return excuse
         witness = next((result for result in results if shows(result, cause, probe.reading)), None)
         if witness is None:
             return self.says.unchecked("unclear", "its results are wrong in a way that no one case shows")
-        result = smallest(probe, witness, cause)
+        result = smallest(probe, witness, cause) if self.session.shrink else witness
         listing = probe.ask(witness.case, with_listing=True)["listing"]
         return self.says.failed_on(result, cause, probe.reading, listing, len(results))
 
@@ -119,14 +121,20 @@ class Judge:
         longer = replace(probe, sweeps=10 * cases.SWEEPS).run(Family(*result.case["family"]), result.case)[1]
         return longer is not None and standing(longer, probe.reading.right) == "right"
 
+    @staticmethod
+    def suits(found: Search, probe: Probe) -> bool:
+        """Whether the probes are surely of the form that the code was written for, its policy included."""
+        return found.sure and not found.traits["special"] and ("policy" in probe.roles or not probe.reading.on_policy)
+
     def excuse(self, found: Search, probe: Probe, cause: Cause) -> Subject | None:
         """Why a failure on the probes may not count: they may not be what the code was written for."""
         if cause.slips == (FIRST_OUTCOME,):
             return self.for_certain_moves(probe)
-        if not found.sure or found.traits["special"] or (probe.reading.on_policy and "policy" not in probe.roles):
+        if cause.certain:
+            return None
+        if not self.suits(found, probe):
             return self.on_its_own(found)
-        own = None if cause.certain else self.on_its_own(found)
-        if own and own.verdict == "pass" and tied.UNREAD not in own.checks:
+        if tied.is_right_somewhere(self.own, found, probe.reading.task):
             reason = "it is right on one environment but not on others of the same form, in no known way"
             return self.says.unchecked("unclear", f"{reason}; it may have been written for that one alone")
         return None
@@ -157,7 +165,8 @@ class Judge:
     def inferred(self, probe: Probe, cause: Cause) -> Cause:
         if cause.fault != "wrong-update" or not probe.reading.values:
             return cause
-        computed = formula([result for _, result in probe.try_on([Family("acyclic", alike=True)] * 8) if result])
+        tries = takewhile(lambda pair: not pair[0]["endless"], probe.try_on([Family("acyclic", alike=True)] * 8))
+        computed = formula([result for _, result in tries if result])
         if computed is None:
             return cause
         if computed == RIGHT_FORMULA:

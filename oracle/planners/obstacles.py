@@ -37,7 +37,8 @@ def obstructed(own: Own, says: Verdicts, reply: Message, found: Search | None) -
         return subject
     if found and found.probe and not failure:
         return says.unchecked("unclear", "it is wrong on each form of model that it runs on, but may expect another")
-    return not_driven(says, failures, reply["missing"])
+    in_the_code = [f for f in failures if f["places"] or f["error"] not in ("IndexError", "KeyError")]
+    return not_driven(says, in_the_code, reply["missing"])
 
 
 def not_driven(says: Verdicts, failures: list[Message], missing: list[str]) -> Subject:
@@ -71,7 +72,7 @@ def is_misnamed(failure: Message, piece: Message) -> bool:
         return False
     if failure["error"] == "UnboundLocalError":
         return [name, failure["places"][-1]["line"]] in piece["too_soon"]
-    return failure["error"] == "NameError" and name in piece["unbound"]
+    return failure["error"] == "NameError" and failure["message"].startswith("name ") and name in piece["unbound"]
 
 
 def is_arithmetic(failure: Message) -> bool:
@@ -103,6 +104,8 @@ def is_of_any_model(failure: Message, probe: Probe) -> bool:
     """Whether another model, policy or table could not explain the error, as it could most type errors."""
     if probe.traits["special"]:
         return False
-    if failure["error"] in ("IndexError", "KeyError", "AxisError") and OUT_OF_RANGE.search(failure["message"]):
+    if failure["error"] == "AxisError":
+        return probe.roles <= MODEL_AND_SETTINGS
+    if failure["error"] in ("IndexError", "KeyError") and OUT_OF_RANGE.search(failure["message"]):
         return not (probe.traits["sized"] or probe.traits["positional"]) and probe.roles <= MODEL_AND_SETTINGS
     return is_arithmetic(failure) or (not failure["ours"] and bool(OF_NUMBERS.search(failure["message"])))

@@ -18,7 +18,6 @@ from .results import RIGHT, Problem, Result
 PIN = 0.6  # far from 1, where a missing γ shows and sweeps are few
 WORK = 400_000  # lines for the run at the file's own γ, which comes on top
 COARSE = "its values are too small, beside its tolerance, to tell right from wrong"
-DIAGNOSED = 8  # readings that are tried against the catalogue
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,11 @@ class Outing:
     def right(self) -> bool:
         return self.result is not None and self.cause is None
 
+    @property
+    def telling(self) -> bool:
+        """It was right, or wrong in a known way."""
+        return self.cause.certain if self.cause else self.right
+
 
 @dataclass(frozen=True)
 class Own:
@@ -43,6 +47,7 @@ class Own:
     tasks: Sequence[str]
     improves: bool
     stock: str | None = None
+    diagnosed: int = 8  # readings that are tried against the catalogue
     finer: bool = False  # a tolerance that has a name is replaced by the probes'
     outcomes: int = 100  # of the model, for the work that it may take
 
@@ -77,6 +82,7 @@ class Own:
         if (
             not steered
             or first.cause
+            or not (self.diagnosed or first.right)
             or not pinned["models"]
             or pinned["endless"]
             or (first.right and pinned["work"] > WORK / 6)
@@ -117,7 +123,7 @@ class Own:
             found = [entry for entry in found if entry[0]["sure"] or standing(entry[2], entry[1].right) == "right"]
         for group in (valued, leading, found):
             outing = self.best(reply, group)
-            if outing and (outing.right or (outing.cause and outing.cause.certain)):
+            if outing and outing.telling:
                 return outing
         unknown = reply["traits"]["special"] or any(result.problem.assumes_uniform for *_, result in leading[:1])
         doubtful = None if unknown else self.best(reply, leading)
@@ -143,7 +149,7 @@ class Own:
         first = [entry for entry in found if entry[1].task == found[0][1].task]
         outings = (
             Outing(reply, r, result, diagnose([result], r.right, self.improves, 2 if first[0][0]["sure"] else 1))
-            for _, r, result in first[:DIAGNOSED]
+            for _, r, result in first[: self.diagnosed]
         )
         wrong = [outing for outing in outings if outing.cause]
         return next(

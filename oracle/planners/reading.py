@@ -45,11 +45,21 @@ def likeliest(weights: list[float] | None) -> list[float] | None:
 
 def is_policy(table: Message, problem: Problem) -> bool:
     known = sum(table["choices"][s] is not None for s in problem.scored)
-    return (
-        2 * known > len(problem.scored)
-        if table["role"] == "policy"
-        else table["role"] is None and known == len(problem.scored)
-    )
+    if table["role"] == "policy":
+        return 2 * known > len(problem.scored) or holds_no_actions(table, problem)
+    return table["role"] is None and known == len(problem.scored)
+
+
+def holds_no_actions(table: Message, problem: Problem) -> bool:
+    """Whether it is filled with integers where actions are numbered, and they are no actions from 1, nor successors."""
+    count = len(problem.outcomes[0])
+    if not table["integers"] or not table["values"] or is_q(table["values"]):
+        return False
+    if [problem.action_name(a) for a in range(count)] != list(map(str, range(count))):
+        return False
+    picks = {s: table["values"][s] for s in problem.scored}
+    successors = all(any(o[1] == n for listed in problem.outcomes[s] for o in listed) for s, n in picks.items())
+    return count < max(picks.values()) <= 2 * count and not successors
 
 
 def readings(task: str, tables: Message, problem: Problem, inputs: Message, traits: Message) -> Iterator[Reading]:

@@ -25,9 +25,7 @@ UNREAD = Check(
 
 
 def on_its_own(own: Own, says: Verdicts, found: Search | None) -> Subject:
-    outings = own.outings()
-    if found and not outings[0].reply["ran"]:
-        outings = on_stock(own, found.traits) or outings
+    outings = outings_of(own, found)
     if is_coarse(outings) and not own.finer:
         finer = on_its_own(replace(own, finer=True), says, found)
         if finer.verdict == "pass" or finer.counterexample and finer.faults[0].id != "never-stops":
@@ -50,17 +48,24 @@ def on_its_own(own: Own, says: Verdicts, found: Search | None) -> Subject:
 
 def is_coarse(outings: list[Outing]) -> bool:
     """Whether it showed neither a right result nor a known fault, and a coarse tolerance may be why."""
-    shown = any(outing.right or (outing.cause and outing.cause.certain) for outing in outings[:1])
-    return not shown and max(outings[0].reply.get("tolerances", ()), default=0) > cases.TOLERANCE
+    return not outings[0].telling and max(outings[0].reply.get("tolerances", ()), default=0) > cases.TOLERANCE
 
 
-def on_stock(own: Own, traits: Message) -> list[Outing] | None:
-    """The runs on the first of Gymnasium's environments where it is right, or wrong in a known way."""
-    for stock in SIZED_STOCK if traits["sized"] or traits["special"] else STOCK:
+def outings_of(own: Own, found: Search | None) -> list[Outing]:
+    """Without a model in the file, the first of Gymnasium's that tells something stands in."""
+    outings = own.outings()
+    if outings[0].reply["ran"] or not found:
+        return outings
+    for stock in SIZED_STOCK if found.traits["sized"] or found.traits["special"] else STOCK:
         tried = replace(own, stock=stock).outings()
-        if tried[0].right or (tried[0].cause and tried[0].cause.certain):
+        if tried[0].telling:
             return tried
-    return None
+    return outings
+
+
+def is_right_somewhere(own: Own, found: Search, task: str) -> bool:
+    outing = outings_of(replace(own, tasks=[task], diagnosed=0), found)[0]
+    return outing.right and not outing.reply["endless"]
 
 
 def fault_in(outing: Outing, improves: bool) -> Outing | None:

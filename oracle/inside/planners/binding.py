@@ -11,7 +11,7 @@ from typing import Any
 from ..listing import root_name
 from ..rewrite import name_of
 from ..roles import role_of
-from .find import Piece
+from .find import Piece, unbound
 from .forms import BERKELEY
 from .names import role
 from .syntax import PRODUCTS, Code, names_in
@@ -88,7 +88,7 @@ def held(piece: Piece, namespace: dict[str, Any]) -> dict[str, list[str | None]]
     """What it takes from its object or from globals, and must be put there."""
     code = piece.code
     found: dict[str, list[str | None]] = {}
-    for name in sorted(code.globals):
+    for name in sorted(code.globals - {name for name in unbound(piece) if role(name) in ("n-states", "n-actions")}):
         value = namespace.get(name)
         if role(name) in ("env", "model", *SIZES) and not (
             inspect.isroutine(value) or isinstance(value, type | ModuleType)

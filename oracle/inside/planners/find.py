@@ -189,14 +189,17 @@ def is_template(piece: Piece) -> bool:
 
 
 def unbound(piece: Piece) -> list[str]:
-    """Globals that nothing in the file binds. A fragment may lean on a model or a setting from its notebook."""
+    """Names that the file binds as no global. A fragment may lean on a model or a setting from its notebook."""
     cells = piece.program.cells
     aliases = [part for cell in cells if cell.tree for part in parts(cell.tree) if isinstance(part, ast.alias)]
     known = {alias.asname or alias.name.partition(".")[0] for alias in aliases} | TOOLS
     known |= {word for cell in cells if cell.error for word in re.findall(r"\w+", cell.text)}
     known |= set(dir(builtins)) | {name for tree in trees(piece.program) for name in bound_in(tree)}
     supplied = set(FRAGMENT) - set(map(role, piece.parameters))
-    return [] if "*" in known else sorted(name for name in piece.code.globals - known if role(name) not in supplied)
+    if aliases and not any(cell.number for cell in cells) and {"env", "model"} - supplied:
+        supplied -= {"n-states", "n-actions"}  # a whole module, and a model that shows its size
+    used = {part.id for part in piece.code if isinstance(part, ast.Name)}
+    return [] if "*" in known else sorted(name for name in used - known if role(name) not in supplied)
 
 
 def read_too_soon(piece: Piece) -> list[list[Any]]:

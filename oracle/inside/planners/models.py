@@ -236,7 +236,8 @@ def without_constants(answers: dict[tuple[Any, ...], Any]) -> dict[tuple[Any, ..
 def readings(sources: list[Source], constants: list[float]) -> list[Reading]:
     """Those in Gymnasium's form come first."""
     containers = {id(s): (name, s) for name, s in sources if isinstance(s, Mapping | list | tuple | np.ndarray)}
-    tables = [(name, s) for name, s in containers.values() if role(name) not in ("v", "q", "policy", "change")]
+    results = {id(s) for name, s in sources if role(name) in ("v", "q", "policy", "change")}  # by any of their names
+    tables = [(name, s) for name, s in containers.values() if id(s) not in results]
     rewards = [source for source in tables if role(source[0]) == "reward"]
     rewards = rewards or [source for source in tables if role(source[0]) not in ("model", "states", "actions")]
     named = [float(value) for name, value in sources if role(name) == "reward" and is_number(value)]

@@ -17,7 +17,7 @@ from ..run import LOADING_WORK, Failure, Run
 from ..tracer import Stop
 from .binding import parameters
 from .calling import Call, open_run, refresh, statements_for, traits
-from .find import Piece, pieces
+from .find import CHOOSERS, Piece, pieces
 from .models import Reading, readings, without_constants
 from .names import role
 from .syntax import Code, Definition, functions_by_name, stored_in
@@ -180,29 +180,29 @@ def call_function(call: Call, arguments: dict[str, Any], allowance: float) -> No
     return call.attempt(lambda: call.invoke_each(fresh, roles, acting, actions), allowance)
 
 
-def follow_up(call: Call) -> None:
-    """Run the statements after a top-level loop that work out a policy from its values."""
+def follow_up(call: Call, intact: bool) -> None:
+    """Run the statements after a top-level loop, up to one that works out a policy from its values.
+
+    A crash in that one is the planner's if the file has run `intact` so far, with nothing failed or left out.
+    """
     piece, run = call.piece, call.run
     tables = {name for name in piece.code.stores if role(name) in ("v", "q")}
     index = functions_by_name(piece.program)
     for statement in piece.program.main.statements[(piece.at or 0) + 1 :]:
-        code = Code([statement.node], index)
-        if isinstance(statement.node, Definition):
-            run.execute(statement, LOADING_WORK)
-            continue
-        written = stored_in(statement.node)
+        code = Code([] if isinstance(statement.node, Definition) else [statement.node], index)
+        written = stored_in(statement.node) if code.nodes else set()
         if code.iterates or code.samples or written & tables or "gamma" in map(role, written):
             return
         policies = [name for name in sorted(written) if role(name) == "policy"]
-        if (
-            written
-            and not run.execute(statement, LOADING_WORK)
-            and policies
-            and code.multiplies | bool(code.reads & tables)
-            and code.called & {"argmax", "argmin", "max", "min"}
-        ):
+        extracts = policies and (code.multiplies or code.reads & tables) and code.called & CHOOSERS
+        failure = run.execute(statement, LOADING_WORK)
+        if extracts and not failure:
             call.extra |= {f"policy:{name}": copy.deepcopy(run.namespace.get(name)) for name in policies}
             return
+        if extracts and intact and failure and failure.kind == "crash" and not failure.ours:
+            call.failure = failure
+            return
+        intact = intact and not failure
 
 
 @contextmanager
@@ -267,7 +267,8 @@ def observe(program: Program, **settings: Any) -> dict[str, Any]:
         inputs = go()
         found = readings(sources_of(call), call.piece.code.numbers)
         if call.piece.at is not None and call.failure is None:
-            follow_up(call)
+            whole = len(statements_for(call.piece, True)) == call.piece.at
+            follow_up(call, whole and not facts["setting_up"] and not facts["missing"])
         models = [described(call, reading, inputs) for reading in found]
         return facts | call.report(True) | {"ran": True, "models": models}
 

@@ -27,17 +27,17 @@ SINGLE = re.compile(r"float32|float16|torch|jax|tensorflow")
 
 @dataclass(frozen=True)
 class Endless:
-    """A loop that was stopped. An `inner` one sweeps to a tolerance within another loop."""
+    """A loop that was stopped. It is not `swapping` tied actions if it sweeps within another, or changes no table."""
 
     frame: FrameType
     line: int
     rounds: int
     cap: float | None
-    inner: bool
+    swapping: bool
 
     def to_json(self, program: Program) -> dict[str, Any]:
         place = program.place(self.frame.f_code.co_filename, self.line)
-        return {"place": place, "rounds": self.rounds, "cap": self.cap, "inner": self.inner}
+        return {"place": place, "rounds": self.rounds, "cap": self.cap, "swapping": self.swapping}
 
 
 @cache
@@ -60,6 +60,15 @@ def numbers_at(frame: FrameType, expressions: list[str]) -> list[tuple[str, floa
 @cache
 def mentions_single(filename: str) -> bool:
     return any(map(SINGLE.search, linecache.getlines(filename)))
+
+
+def fingerprint(frame: FrameType) -> list[Any]:
+    """The contents of the containers that a frame can see, and of those that its objects hold."""
+    seen = [value for name, value in (frame.f_globals | dict(frame.f_locals)).items() if not name.startswith("__")]
+    holders = [value for value in seen if not callable(value) and not inspect.ismodule(value)]
+    seen += [held for value in holders for held in getattr(value, "__dict__", {}).values()]
+    tables = [value for value in seen if isinstance(value, np.ndarray | list | dict)]
+    return [table.tobytes() if isinstance(table, np.ndarray) else repr(table) for table in tables]
 
 
 def plain(value: Any) -> Any:
@@ -94,6 +103,7 @@ class Watch(Tracer):
         self.rounds: dict[tuple[str, int], int] = {}
         self.longest: dict[tuple[str, int], int] = {}
         self.latest: tuple[str, int] | None = None  # the loop that last began a round
+        self.last_tables: dict[tuple[str, int], list[Any]] = {}
         self.endless: Endless | None = None
         self.asked: dict[CodeType, dict[tuple[Any, ...], Any]] = {}
         self.pending: dict[FrameType, tuple[Any, ...]] = {}
@@ -147,10 +157,17 @@ class Watch(Tracer):
             rounds = self.rounds[place] = self.rounds.get(place, 0) + 1
             self.longest[place] = max(rounds, self.longest.get(place, 0))
             if rounds > self.most_rounds and self.work > self.most_work and self.is_open(frame, mark, self.caps[place]):
-                inner = self.latest == place and len(self.longest) > 1 and bool(numbers_at(frame, mark.stops))
-                self.endless = Endless(frame, line, rounds, self.caps[place], inner)
-                raise Overworked
+                self.give_up(frame, mark, place)
             self.latest = place
+
+    def give_up(self, frame: FrameType, mark: Mark, place: tuple[str, int]) -> None:
+        """Stops the code, after one more round to see whether its tables still change."""
+        earlier, self.last_tables[place] = self.last_tables.get(place), fingerprint(frame)
+        if earlier is not None:
+            inner = self.latest == place and len(self.longest) > 1 and numbers_at(frame, mark.stops)
+            swapping = not inner and earlier != self.last_tables[place]
+            self.endless = Endless(frame, place[1], self.rounds[place], self.caps[place], swapping)
+            raise Overworked
 
     def is_open(self, frame: FrameType, mark: Mark, cap: float | None) -> bool:
         """Whether a loop has no cap, or only a safety net behind a tolerance that it must reach."""
