@@ -4,7 +4,7 @@
 
 cosmic-ray makes the mutants, of a copy of the tree. Each is loaded into a forked process, which runs the claims'
 checks that execute its statement, and then the tests that do, until one fails. Compiled code and child processes keep
-the original, so the figures are lower bounds. mutants.toml gives the reason for each mutant that is not counted.
+the original, so the figures are lower bounds. Only the mutants that mutants.toml shows equivalent are not counted.
 Needs the `mutation` and `test` extras, and a system with fork.
 """
 
@@ -123,6 +123,13 @@ def install(mutant):
             setattr(module, name, new)
 
 
+def compile_ahead():
+    """Or a mutant that merely picks the compiled solver would be killed for the time that compiling takes."""
+    from bellcheck.algorithms import models, sweeps
+
+    sweeps.modified_policy_iteration(models.random_mdp(), 1e-6)
+
+
 def claim_killers():
     from bellcheck.theory.catalogue import CLAIMS, FALSE_ALARM
     from bellcheck.theory.engine import Options, check_claims
@@ -211,7 +218,7 @@ def hunt(mutants, killers, hints, effort):
 
 
 def excuse(mutant, reasons):
-    """The kind of reason for which it is not counted, if there is one. In a pattern, … stands for any text."""
+    """Whether mutants.toml calls it equivalent or neutral, or neither. In a pattern, … stands for any text."""
     for kind, entries in reasons.items():
         for pattern in (pattern for entry in entries for pattern in entry["mutants"]):
             if re.search(".*".join(map(re.escape, pattern.split("…"))), mutant.name):
@@ -238,42 +245,43 @@ def hunt_with_tests(mutants, options, hints):
 
 
 def print_table(options, excused, counted, left, last):
-    print(f"\n{'':12} mutants  equivalent  neutral      run  killed by claims  by claims or tests")
+    print(f"\n{'':12} mutants  equivalent      run  killed by claims  by claims or tests  neutral and alive")
     for file in [*options.files, "all"]:
         total, run, missed, alive = (
             [m for m in ms if file in (m.file, "all")] for ms in (excused, counted, left, last)
         )
-        kinds = Counter(excused[mutant] for mutant in total)
         shares = [f"{len(run) - len(ms)} ({1 - len(ms) / max(len(run), 1):.1%})" for ms in (missed, alive)]
         if options.only:
             shares[options.only == "claims"] = "not run"
-        print(f"{file:12}{len(total):8}{kinds['equivalent']:12}{kinds['neutral']:9}{len(run):9}", end="")
-        print("{:>18}{:>20}".format(*shares))
+        equivalent = sum(excused[mutant] == "equivalent" for mutant in total)
+        neutral = sum(excused[mutant] == "neutral" for mutant in alive)
+        print(f"{file:12}{len(total):8}{equivalent:12}{len(run):9}{shares[0]:>18}{shares[1]:>20}{neutral:19}")
 
 
 def score(options):
     reasons = tomllib.loads((ROOT / "benchmarks/mutants.toml").read_text())
     everything = [m for file in options.files for m in mutants_of(file) if re.search(options.match, m.name)]
     excused = {mutant: excuse(mutant, reasons) for mutant in everything}
-    counted = [mutant for mutant in everything if not excused[mutant]]
+    counted = [mutant for mutant in everything if excused[mutant] != "equivalent"]
     if options.sample:
-        chosen = set(random.Random(0).sample(counted, min(options.sample, len(counted))))
+        chosen = set(random.Random(options.seed).sample(counted, min(options.sample, len(counted))))
         counted = [mutant for mutant in counted if mutant in chosen]
     hints = json.loads(options.hints.read_text()) if options.hints and options.hints.exists() else {}
     left = counted
+    compile_ahead()
     if options.only != "tests":
         measure(killers := claim_killers(), options.files)
         print("Not killed by the claims:", flush=True)
         left = hunt(counted, killers, hints, options.effort)
-    last = left
-    if left and options.only != "claims":
+    last, telling = left, [mutant for mutant in left if not excused[mutant]]
+    if telling and options.only != "claims":
         print("Not killed by the tests either:", flush=True)
-        last = hunt_with_tests(left, options, hints)
+        last = hunt_with_tests(telling, options, hints) + [mutant for mutant in left if excused[mutant]]
     if options.hints:
         options.hints.write_text(json.dumps(hints))
     print_table(options, excused, counted, left, last)
     too_many = options.only != "tests" and len(left) > (1 - TARGET) * len(counted)
-    return too_many or (options.only != "claims" and bool(last))
+    return too_many or (options.only != "claims" and not all(excused[mutant] for mutant in last))
 
 
 def in_a_copy():
@@ -297,6 +305,7 @@ def main():
     )
     parser.add_argument("--only", choices=["claims", "tests"])
     parser.add_argument("--sample", type=int, help="only this many mutants, drawn at random")
+    parser.add_argument("--seed", type=int, default=0, help="for the sample")
     parser.add_argument("--effort", type=float, default=math.inf, help="give a mutant up after this many seconds")
     parser.add_argument("--match", default="", help="only the mutants whose description matches this expression")
     parser.add_argument("--tests", nargs="+", default=["tests/algorithms"])

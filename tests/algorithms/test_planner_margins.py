@@ -197,15 +197,12 @@ def test_a_bound_above_the_tolerance_is_flagged_where_solve_was_called(solve, mo
 
 def test_only_large_discounted_float_models_are_swept(monkeypatch):
     swept = []
-    monkeypatch.setattr(solver, "COMPILE_FROM", 1)
-    monkeypatch.setattr(
-        sweeps, "modified_policy_iteration", lambda mdp, tol: swept.append(mdp) or planners.policy_iteration(mdp)
-    )
-    exact = models.corridor(2)
-    kinds = [exact.as_float(), exact.with_gamma(0).as_float(), exact, exact.with_gamma(1).as_float()]
-    for mdp in kinds:
+    monkeypatch.setattr(sweeps, "modified_policy_iteration", lambda mdp, _: swept.append(mdp) or Solution(mdp, [], 0))
+    large = [models.random_mdp(1, 1, 4000), models.random_mdp(1, 1, 4001).with_gamma(0), models.random_mdp(601, 1, 1)]
+    others = [models.random_mdp(1, 1, 3999), models.random_mdp(600, 1, 1), models.random_walk(601).as_float()]
+    for mdp in large + others:
         solver.solve(mdp)
-    assert swept == kinds[:2]
+    assert swept == large
 
 
 def test_the_first_guess_heads_for_the_best_reward_where_it_can():
@@ -238,15 +235,23 @@ def test_sarsas_limit_is_exact_on_an_exact_model():
 
 
 def test_the_limit_on_exact_states_is_inclusive(monkeypatch):
-    monkeypatch.setattr(solver, "MAX_EXACT_STATES", 3)
-    assert solver.solve(models.corridor(2)).converged and solver.solve(models.corridor(3).as_float()).converged
-    with pytest.raises(InputError, match="4 states is past the limit of 3"):
-        solver.solve(models.corridor(3))
+    monkeypatch.setattr(solver, "_quickest", lambda mdp, _: Solution(mdp, [], 0))
+    assert solver.solve(models.corridor(2999)).converged
+    for states in (3001, 3002):
+        with pytest.raises(InputError, match=f"{states:,} states is past the limit of 3,000"):
+            solver.solve(models.corridor(states - 1))
 
 
 @pytest.mark.parametrize(
     ("exact", "outcomes", "longest"),
-    [(True, 1, 2000), (True, 1500, 1333), (False, 1, 10**6), (False, 30_000, 333_333)],
+    [
+        (True, 1, 2000),
+        (True, 2000, 1000),
+        (True, 1500, 1333),
+        (False, 1, 10**6),
+        (False, 27_961, 357_640),
+        (False, 20_000, 500_000),
+    ],
 )
 def test_the_longest_horizon_depends_on_the_size(exact, outcomes, longest):
     mdp = MDP.from_outcomes([(0, 0, 0, F(1, outcomes) if exact else 1 / outcomes, 1)] * outcomes, 1)

@@ -131,7 +131,7 @@ ceiling.fails_without(
 @ceiling.for_all("exact")
 def any_policy_leads_to_the_same_ceiling(case: Case) -> None:
     """A loop here costs over 1/100 a step on average, or nothing, so paying 2η more leaves all totals finite."""
-    mdp, unit = case.draw("MDP", episodic_mdps()), HALF**12
+    mdp, unit = case.draw("MDP", episodic_mdps()), Fraction(7, 30_000)
     policy, idle = case.draw("π", policies(mdp, deterministic=True)).argmax(axis=1), episodic.free_loops(mdp)[0]
     try:
         own = replace(evaluate(mdp.as_float(), policy), chosen=policy)

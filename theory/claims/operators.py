@@ -161,11 +161,18 @@ policy_contraction.fails_without(
 
 @policy_contraction.computed
 def near_misses_are_no_distributions(case: Case) -> None:
-    """Too little weight, too much, a negative one in a sum of 1, and weights for other actions."""
-    for weights in ([HALF, 0], [1, HALF], [1 + HALF, -HALF], [1], [1, 0, 0]):
+    """No weight, too little, too much, a negative one in a sum of 1, and weights for other actions."""
+    for weights in ([0, 0], [HALF, 0], [1, HALF], [1 + HALF, -HALF], [1], [1, 0, 0]):
         with suppress(InputError):
             bellman.policy_v(bandit(0, 1), [weights], table(0))
             raise Violation(f"{show(weights)} was taken for a policy on two actions")
+
+
+@policy_contraction.computed
+def typed_thirds_are_thirds(case: Case) -> None:
+    mdp = deterministic(HALF, [(1, 3), (2, 0)], [(2, 6)], [])
+    found = bellman.policy_v(mdp, [[0.3333333, 0.6666666], [1, 0], [0, 0]], table(0, 0, 0))
+    require(found.tolist() == [1, 6, 0], f"T^π0 is {show(found)}, not exactly [1, 6, 0]")
 
 
 unique = Claim(

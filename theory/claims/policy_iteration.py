@@ -189,12 +189,13 @@ def swinging_totals_are_refused(case: Case) -> None:
 
 @undiscounted.computed
 def rounding_does_not_hide_a_swinging_loop(case: Case) -> None:
-    """In floats these gains and losses cancel only nearly, to either side."""
-    for x, y, leave in itertools.product(table("0.1", "0.7"), table("0.2", "1/3", "0.6"), table(0, "0.05")):
-        mdp = case.note("MDP", deterministic(1, [(1, x), (None, leave)], [(2, y)], [(0, -x - y)]))
+    """In floats these gains and losses cancel only nearly, and the model is too large for fractions to settle it."""
+    padding = [(3, 0, 3, 2.0**-11, 0.0, True)] * 2**11
+    for x, y, leave in itertools.product((0.1, 0.7), (0.2, 1 / 3, 0.6), (0.0, 0.05)):
+        rows = [(0, 0, 1, 1, x), (1, 0, 2, 1, y), (2, 0, 0, 1, -x - y), (0, 1, 0, 1, leave, True)]
         with suppress(InputError):
-            solve(mdp.as_float())
-            raise Violation("the model was solved, though looping keeps passing the best exit")
+            solve(MDP.from_outcomes(rows + padding, 1))
+            raise Violation(f"a loop that pays {x:g}, {y:g} and {-x - y:g} keeps passing {leave:g}, but was solved")
 
 
 @undiscounted.computed
