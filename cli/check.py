@@ -1,5 +1,6 @@
 """`bellcheck check`."""
 
+import gc
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,7 @@ def check(
     json: Json = False,
 ) -> None:
     """Judge someone's code, unmodified. Exits with 0 for pass, 1 for fail and 3 for unchecked."""
+    gc.set_threshold(100_000)  # as in the child: recordings are many small objects
     if assignment:
         if algorithm or allow or adapter:
             raise InputError("--assignment says what to judge and allow, so leave out --as, --allow and --adapter")

@@ -22,7 +22,7 @@ class Session:
     shrink: bool = True  # a smallest case changes no verdict, so bulk measurements do without
 
     def ask(self, do: str, **arguments: Any) -> Message:
-        """Call `do`, a function in `inside` such as "learners.serve.survey"."""
+        """Call `do`, a function in `inside` such as "learners.serve.record"."""
         return self.send({"do": do, **arguments})
 
     @property

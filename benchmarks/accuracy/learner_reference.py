@@ -34,6 +34,7 @@ class Step:
     s2: int
     terminated: bool
     truncated: bool
+    age: int  # of its episode, in steps
     given: SimpleNamespace  # the parameters at that moment
     rows: list  # of s, now and one update earlier
     next_row: np.ndarray
@@ -101,7 +102,7 @@ class Spy:
         truncated = self.age == self.world.limit and not terminated
         row, next_row = self.read(found, [s, s2]).sum(axis=0)
         rows = [row, self.steps[-1].next_row] if self.age > 1 else [row]
-        self.steps.append(Step(s, int(action), r, s2, terminated, truncated, given, rows, next_row))
+        self.steps.append(Step(s, int(action), r, s2, terminated, truncated, self.age, given, rows, next_row))
         self.runs[-1][1].append(self.steps[-1])
         self.state = None if terminated or truncated else s2
         ends = {"new": (terminated, truncated, {}), "old": (terminated or truncated, {}), "home-made": (terminated,)}
@@ -191,7 +192,7 @@ def variants(style, steps):
     algorithm, cut = style.algorithm, bool(steps) and not steps[-1].terminated
     options = {
         "last_action": range(4) if cut or algorithm == "double-q" else [0],
-        "masks_limit": [False, True] if style.api == "old" else [False],
+        "masks_limit": [False, True] if style.api != "new" else [False],
         "trace": dict.fromkeys([style.trace, "accumulating", "replacing", "dutch"]) if algorithm in TRACES else [None],
         "side": [0, 1] if algorithm == "double-q" else [0],
         "flushes": [True, False] if cut and algorithm == "n-step-sarsa" and not steps[-1].truncated else [True],
@@ -218,7 +219,8 @@ class Replay:
         )
 
     def ends(self, step):
-        return step.terminated or (step.truncated and self.variant.masks_limit)
+        """Under an API with one flag a time limit may be masked, be it the environment's or the code's own."""
+        return step.terminated or ((step.truncated or step.age == self.style.cap) and self.variant.masks_limit)
 
     def next_value(self, step, next_action):
         row, algorithm, epsilon = self.q[step.s2], self.style.algorithm, step.given.epsilon

@@ -1,6 +1,7 @@
 """Checks many generated files, and keeps the results so that a run can be resumed."""
 
 import argparse
+import gc
 import json
 import os
 import signal
@@ -113,6 +114,7 @@ def results(measure, options):
     if log.exists():
         done = {row["number"]: row for row in map(json.loads, log.read_text().splitlines())}
     done = {number: row for number, row in done.items() if not (options.retry and row["miss"])}
+    gc.set_threshold(100_000)  # as `bellcheck check` does
     os.environ["OMP_NUM_THREADS"] = "1"
     pool, ahead = ProcessPoolExecutor(options.jobs), {}
     try:

@@ -40,6 +40,12 @@ GENERAL = [
         "Explore when random() < ε.",
     ),
     Fault(
+        "wrong-exploration-rate",
+        "tests ε against a number that is not uniform on [0, 1), or for equality",
+        "np.random.randn() < 0.1 holds about 54 times in 100, not 10: randn is normal.",
+        "Explore when random() < ε.",
+    ),
+    Fault(
         "action-never-explored",
         "can never pick some action when it explores",
         "np.random.randint(0, 3) gives 0, 1 or 2: its upper bound is left out, unlike random.randint's.",

@@ -10,6 +10,7 @@ from typing import Any
 
 from .frameworks import framework_module
 from .gyms import OldGym
+from .outdated import append_row
 from .program import Module, Program
 from .stubs import SILENCED, Stub, progress_module, stub_module
 from .tracer import untraced
@@ -116,11 +117,3 @@ def find_library(name: str) -> bool:
     """A bare folder gives way to an installed library of its name, as in Python."""
     spec = find_spec(name) if name.isidentifier() else None
     return name == "gym" or bool(spec and spec.origin)
-
-
-def append_row(frame: Any, row: Any, ignore_index: bool = False) -> Any:
-    """`DataFrame.append`, which pandas 2 removed and which much coursework grows its table with."""
-    import pandas
-
-    rows = row if isinstance(row, pandas.DataFrame) else pandas.DataFrame([row])
-    return pandas.concat([frame, rows.astype(frame.dtypes.to_dict(), errors="ignore")], ignore_index=ignore_index)

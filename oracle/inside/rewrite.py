@@ -5,15 +5,22 @@ it. Friendly constants (γ = 1, α = ½) hide faults.
 
 Loops: when an environment says that it has seen enough, the training loop ends as if it had finished, so that the
 rest of the program goes on to its next learner.
+
+Tosses: a random number that is compared with ε passes through a function, which notes it.
+
+Scalars: so does the argument of `int` or `float`, for the sake of code written for an older numpy.
 """
 
 import ast
+import re
 from collections import Counter
 from typing import Any
 
 from .roles import INITIALS, role_of
 
 KNOB, SPENT, ABSORB, LOOP = "_bellcheck_knob", "_bellcheck_spent", "_bellcheck_absorb", "_bellcheck_loop"
+TOSS, SCALAR = "_bellcheck_toss", "_bellcheck_scalar"
+DRAWS = re.compile(r"rand\w*|uniform|normal|standard_normal|gauss|integers")
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -64,10 +71,19 @@ def running_values(scope: ast.AST) -> set[str]:
     return {name for name, count in stores.items() if count > 1}
 
 
+def is_draw(node: ast.expr, drawn: set[str]) -> bool:
+    """A call of a random generator, or one of the names that are given its results."""
+    if isinstance(node, ast.Call):
+        return DRAWS.fullmatch(name_of(node.func)) is not None
+    return isinstance(node, ast.Name) and node.id in drawn
+
+
 class Rewriter(ast.NodeTransformer):
     def __init__(self, tree: ast.Module, known: dict[str, list[str]]) -> None:
         self.known = known
         self.running = running_values(tree)
+        assigned = (node for node in ast.walk(tree) if isinstance(node, ast.Assign))
+        self.drawn = {name_of(node.targets[0]) for node in assigned if is_draw(node.value, set())}
 
     def knob(self, name: str, node: Any) -> Any:
         if not isinstance(node, ast.Constant) or not (role := knob_role(name, node.value)):
@@ -114,8 +130,20 @@ class Rewriter(ast.NodeTransformer):
         names = ["", first] if callee == "get" else self.known.get(callee, [])
         if first != "self" and not any(isinstance(argument, ast.Starred) for argument in node.args):
             node.args[: len(names)] = [self.knob(*pair) for pair in zip(names, node.args, strict=False)]
+        if callee in ("int", "float") and len(node.args) == 1 and not isinstance(node.args[0], ast.Starred):
+            node.args = [wrapped(SCALAR, node.args[0])]
         for keyword in node.keywords:
             keyword.value = self.knob(first if keyword.arg == "default" else keyword.arg or "", keyword.value)
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        sides = [node.left, *node.comparators]
+        for at, (draw, other) in enumerate([sides, sides[::-1]] if len(sides) == 2 else []):
+            if is_draw(draw, self.drawn) and role_of(name_of(other)) == "epsilon":
+                exactly = ast.Constant(isinstance(node.ops[0], ast.Eq | ast.NotEq))
+                sides[at] = wrapped(TOSS, draw, exactly)
+        node.left, *node.comparators = sides
         return node
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
@@ -129,12 +157,12 @@ class Rewriter(ast.NodeTransformer):
         if isinstance(node, ast.While):  # `while True: pass` is one jump to itself, which the tracer never hears of
             node.body.insert(0, placed(ast.Expr(ast.Name("id", ast.Load())), node))
         ending = ast.Expr(call(ABSORB, ast.Constant(node.lineno)))
-        wrapped = placed(
+        guarded = placed(
             ast.Try([ast.Expr(call(LOOP))], [ast.ExceptHandler(ast.Name(SPENT, ast.Load()), None, [ending])], [], []),
             node,
         )
-        wrapped.body.append(node)
-        return wrapped
+        guarded.body.append(node)
+        return guarded
 
     visit_For = visit_While = loop
 
@@ -143,6 +171,13 @@ def placed(made: Any, original: ast.expr | ast.stmt) -> Any:
     """New nodes, all put where `original` begins."""
     for node in ast.walk(made):
         vars(node).update(lineno=original.lineno, end_lineno=original.lineno, col_offset=0, end_col_offset=0)
+    return made
+
+
+def wrapped(name: str, node: ast.expr, *before: ast.expr) -> ast.Call:
+    """A call with `node` as its last argument, which keeps its own place."""
+    made = placed(call(name, *before), node)
+    made.args.append(node)
     return made
 
 

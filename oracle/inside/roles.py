@@ -67,7 +67,7 @@ ROLES = {
     "state-space": rf"{STATE}_(?:space|list|set)|all_states|states|estados|etats",
     "legal-actions": rf"(?:get_)?(?:legal|valid|possible|available|allowed)_{ACTION}(?:_fn)?|actions?_(?:fn|func\w*)",
     "action-space": rf"{ACTION}_(?:space|list|set)|all_actions|actions|moves|acciones|acoes|aktionen|akciok|azioni",
-    "config": word(r"(?:config|cfg|params|parameters|settings|info|args|opts|options|hyper\w*|hp)"),
+    "config": word(r"(?:conf(?:ig\w*)?|cfg|params|parameters|settings|info|args|opts|options|hyper\w*|hp)"),
     "env-name": r"(?:env|environment|game)_(?:name|id)",
     "env": word(
         r"(?:env|environment|environnement|entorno|ambiente|umgebung|kornyezet|world|gridworld|maze|game|环境)"

@@ -20,7 +20,7 @@ import gymnasium
 import numpy as np
 from gymnasium.utils import seeding
 
-from . import gyms, rewrite
+from . import gyms, outdated, rewrite
 from .imports import Importer
 from .program import Module, Program, Statement
 from .stubs import Stub
@@ -95,6 +95,8 @@ class Run:
             rewrite.KNOB: self.knob,
             rewrite.SPENT: Spent,
             rewrite.ABSORB: self.listener.absorb,
+            rewrite.SCALAR: outdated.scalar,
+            rewrite.TOSS: self.listener.tossed,
             rewrite.LOOP: self.listener.loop_begins,
             **program.builtins_for(self),
         }
@@ -107,9 +109,8 @@ class Run:
         self.undo.enter_context(redirect_stderr(Sink()))  # pyright: ignore[reportArgumentType]
         for owner, name in ((time, "sleep"), (os, "system"), (os, "kill"), (subprocess, "call"), (subprocess, "run")):
             self.patch(owner, name, Stub())
-        for name, value in (("float", float), ("int", int), ("bool8", np.bool_), ("Inf", np.inf), ("NINF", -np.inf)):
-            self.patch(np, name, value)  # sound when the code was written
-        self.patch(gymnasium.Wrapper, "__getattr__", forwarded)
+        for owner, name, value in outdated.REMOVED:
+            self.patch(owner, name, value)
         self.patch(gymnasium, "make", lambda id, **options: self.make(id, 5, **options))
         self.undo.callback(gymnasium.registry.update, dict(gymnasium.registry))
         self.undo.callback(gymnasium.registry.clear)
@@ -226,33 +227,11 @@ class Run:
         kinds = {Overworked: "overworked", Stop: "stopped", SystemExit: "exit", NotImplementedError: "template"}
         kind = next((kind for base, kind in kinds.items() if isinstance(error, base)), "crash")
         message = str(error)[:300]
-        in_library = isinstance(error, AttributeError) and from_library(error.obj)
+        in_library = outdated.may_be_a_version(error)
         foreign = isinstance(error, OSError | ImportError | EOFError | gymnasium.error.Error)
         ours = inside_ours or in_library or foreign or "stub" in message.lower() or bool(self.importer.leaned_on)
         return Failure(kind, type(error).__name__, message, places, ours, text)
 
 
-def forwarded(wrapper: Any, name: str) -> Any:
-    """Before Gymnasium 1.0 a wrapper passed on what it did not have."""
-    if name.startswith("_") or name == "env":
-        raise AttributeError(name)
-    return getattr(wrapper.env, name)
-
-
 def no_input(*_: Any) -> str:
     raise EOFError("it asks for input")
-
-
-def from_library(owner: Any) -> bool:
-    """A missing attribute of a library's module or object may have been there in another version."""
-    name = owner.__name__ if isinstance(owner, ModuleType) else type(owner).__module__
-    return name.partition(".")[0] in (
-        "numpy",
-        "pandas",
-        "scipy",
-        "gymnasium",
-        "gym",
-        "bellcheck",
-        "time",
-        "collections",
-    )

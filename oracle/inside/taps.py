@@ -45,6 +45,10 @@ class Listener:
     def loop_begins(self) -> None:
         pass
 
+    def tossed(self, exactly: bool, draw: Any) -> Any:
+        """Called with a random number that is about to be compared with ε: for equality, if `exactly`."""
+        return draw
+
     def absorb(self, line: int) -> None:
         """Called by a loop that `Spent` has reached. Each ends quietly once; after that the next loop out does."""
         if line in self.absorbed:

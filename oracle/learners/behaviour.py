@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from ..locate import Statement
 from ..session import Message
 from ..verdict import Check
 from . import choice
 from .choice import HIGH, LOW, Accusation, Pick
 from .recording import Recording
-from .trial import MIXED, POSITIVE, Shot, Trial, evidence_from, script
+from .trial import MIXED, NEGATIVE, POSITIVE, Shot, Trial, evidence_from, script
 
 STEPS = 300
 UNPINNED_STEPS = 2500  # at ε = 0.1, enough to see that one of six actions is never explored
@@ -16,11 +17,23 @@ RESTRICTED = re.compile(r"(?i)mask|legal|valid|possible|available|allowed|feasib
 OTHER_POLICY = re.compile(r"(?i)softmax|boltzmann|ucb|gumbel|bonus|noise")
 
 
+def may_explore_otherwise(listing: list[Statement]) -> bool:
+    """Whether the code that ran uses a name of another way to explore than ε-greedy."""
+    used = (
+        name
+        for statement in listing
+        for name in (statement["function"], *statement["reads"])
+        if name not in statement["sets"] and not statement["text"].startswith("def ")
+    )
+    return any(map(OTHER_POLICY.search, used))
+
+
 @dataclass
 class Behaviour:
     trial: Trial
     pins: dict[str, float]
     outline: Message
+    listing: list[Statement]
     learning: bool = True
 
     def run(self, epsilon: float, rewards: tuple[int, ...], steps: int = STEPS) -> tuple[Shot, Recording | None]:
@@ -35,6 +48,10 @@ class Behaviour:
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         return any(map(pattern.search, self.outline["words"]))
+
+    @property
+    def other_policy(self) -> bool:
+        return may_explore_otherwise(self.listing)
 
     def check(self) -> tuple[Check, Accusation | None]:
         (shot, low), (high_shot, high) = self.run(LOW, MIXED), self.run(HIGH, MIXED)
@@ -53,12 +70,14 @@ class Behaviour:
                     highs,
                     low.double,
                     lambda: self.may_mean_greed(shot),
-                    not (self.learning or self.mentions(OTHER_POLICY)),
+                    not (self.learning or self.other_policy),
                 )
                 or found
             )
         elif pinned:
             found = self.unused_epsilon(lows)
+        tosses = [toss for step in shot.take["steps"] for toss in step.get("tosses", [])] if shot.take else []
+        found = (choice.unfair_toss(lows, tosses, responds) if pinned else None) or found
         found = found or choice.prefers_worst(lows) or self.unexplored(highs, responds) or self.ties()
         detail = "" if pinned and responds else "ε could not be set, so only what does not depend on it was tested"
         return Check("action-choice", "fail" if found else "pass", len(lows) + len(highs), detail), found
@@ -83,7 +102,7 @@ class Behaviour:
         """The very same actions at both values of ε, though the code holds the one that it was given."""
         holds = bool(lows) and all(pick.step.settings.get("epsilon") == [LOW] for pick in lows)
         explored = sum(pick.explores for pick in lows)
-        if not holds or self.mentions(OTHER_POLICY) or (explored and self.outline["compares_epsilon"]):
+        if not holds or self.other_policy or (explored and self.outline["compares_epsilon"]):
             return None
         if explored and not self.trial.way.get("class") and self.trial.way["loop"] == "file":
             return None  # a random walk in a script, whose ε may be for another part
@@ -98,14 +117,22 @@ class Behaviour:
         may_be_barred = self.trial.way.get("inline") or (
             self.mentions(RESTRICTED) and self.trial.way["loop"] in ("file", "own")
         )
-        if self.mentions(OTHER_POLICY) or may_be_barred:
+        if self.other_policy or may_be_barred:
             return None
-        if not highs or {pick.step.action for pick in highs if pick.explores} >= set(highs[0].rows[0]):
+        explored, actions = [pick for pick in highs if pick.explores], set(highs[0].rows[0] if highs else ())
+        shifts = {choice.shift(pick) for pick in explored if len(pick.greedy) == 1}
+        if not (explored or responds) or (
+            {p.step.action for p in explored} >= actions and len(shifts) + 1 >= len(actions)
+        ):
             return None
-        if not any(pick.explores for pick in highs):
-            return None
-        shot, recording = self.run(HIGH, POSITIVE, 2 * STEPS if responds else UNPINNED_STEPS)
-        return choice.never_explored(self.picks(recording), all_open=bool(shot.take and shot.take["made"]))
+        found: list[Pick] = []
+        for rewards in (POSITIVE, NEGATIVE)[: 1 + responds]:  # what is left untried looks worst, and then best
+            shot, recording = self.run(HIGH, rewards, 2 * STEPS if responds else UNPINNED_STEPS)
+            found += self.picks(recording)
+            all_open = bool(shot.take and shot.take["made"])
+            if charge := choice.never_explored(found, all_open) or (all_open and choice.misses_a_neighbour(found)):
+                return charge
+        return None
 
     def ties(self) -> Accusation | None:
         rule = self.trial.session.course.ties

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from .layout import Key
 from .recording import Recording, Step, Table, Unknown
@@ -18,6 +19,7 @@ LEVEL = 1e-8
 LOW, HIGH = 0.05, 0.95
 EXPLAINED = 0.85  # of the steps, at an ε of 0.05
 RANDOM = r"rand|sample\(|choice"
+EXPLORES = (r"randint|integers|randrange|choice\(", r"sample\(|rand")
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,30 @@ def wrong_policies(choices: list[Pick], double: bool) -> Iterator[Accusation]:
     for id, message, cues, holds in wrong:
         if sum(map(holds, choices)) >= EXPLAINED * len(choices):
             yield Accusation(id, message, cues)
+    if miscounts(choices):
+        yield Accusation("not-greedy", "it finds the best value, and then takes another action than that one", select)
+    if shuns_the_best(choices):
+        yield Accusation("not-greedy", "it exploits by any action but the best", ("argsort|flatnonzero|where", *select))
+
+
+def miscounts(choices: list[Pick]) -> bool:
+    """Whether the action is the greedy one's neighbour or mirror image, as after a slip in an index."""
+    clear = [pick for pick in choices if len(pick.greedy) == 1]
+    if tail(sum(pick.explores for pick in clear), len(clear), epsilon_bound(clear)) >= LEVEL:
+        return False
+    tallies = (Counter(shift(pick, sign) for pick in clear) for sign in (1, -1))
+    return len({min(pick.greedy) for pick in clear}) > 1 and any(
+        max(tally.values()) >= EXPLAINED * len(clear) for tally in tallies
+    )
+
+
+def shuns_the_best(choices: list[Pick]) -> bool:
+    """Whether it is greedy less often than chance. A policy that only lags behind has one action for each state."""
+    habits = Counter((pick.step.state, pick.step.action) for pick in choices)
+    usual = {state: count for (state, _), count in habits.most_common()[::-1]}
+    by_chance = 1 - 1 / max(len(pick.rows[0]) for pick in choices)
+    explored = sum(pick.explores for pick in choices)
+    return sum(usual.values()) < EXPLAINED * len(choices) and tail(explored, len(choices), by_chance) < LEVEL
 
 
 def epsilon_bound(choices: list[Pick]) -> float:
@@ -190,6 +216,38 @@ def too_random(
     return found and Accusation(found.id, f"{found.message}: {seen}", found.cues)
 
 
+def unfair_toss(low: list[Pick], tosses: list[list[Any]], responds: bool) -> Accusation | None:
+    """`tosses` are the random numbers that were compared with a low ε, each with whether that was for equality."""
+    cues, explored = (r"(rand|unif|normal).*(eps|ε|explor)", "rand|unif|normal"), sum(pick.explores for pick in low)
+    below = sum(draw < LOW for draw, _ in tosses)
+    if tosses and not responds and all(exactly for _, exactly in tosses):
+        message = "it tests its random number and ε for equality, so ε makes no difference"
+    elif max(tail(below, len(tosses), LOW), tail(explored, len(low), epsilon_bound(low))) < LEVEL:
+        message = (
+            f"its random number is not uniform on [0, 1): it was below ε = {LOW} in {below} of {len(tosses)} draws"
+        )
+    else:
+        return None
+    return Accusation("wrong-exploration-rate", message, cues)
+
+
+def misses_a_neighbour(choices: list[Pick]) -> Accusation | None:
+    """Exploring by counting on from the greedy action, it must reach each of the others."""
+    steps = [shift(pick) for pick in choices if len(pick.greedy) == 1 and pick.explores]
+    count = len(choices[0].rows[0]) if choices else 0
+    missed = set(range(1, count)) - set(steps)
+    if not missed or not steps or count * (1 - 1 / count) ** len(steps) >= LEVEL:
+        return None
+    message = f"exploration never picks the action {min(missed)} after the greedy one, in {len(steps)} chances"
+    return Accusation("action-never-explored", message, EXPLORES)
+
+
+def shift(pick: Pick, sign: int = 1) -> int:
+    """How far the action is from the one greedy action, round the row; with a `sign` of −1, from its mirror image."""
+    actions = sorted(pick.rows[0])
+    return (actions.index(pick.step.action) - sign * actions.index(min(pick.greedy))) % len(actions)
+
+
 def never_explored(choices: list[Pick], all_open: bool) -> Accusation | None:
     """Exploring uniformly, each departure from the greedy action takes a given other one with probability ≥ 1/|A|."""
     actions = list(choices[0].rows[0]) if choices else []
@@ -210,9 +268,8 @@ def never_explored(choices: list[Pick], all_open: bool) -> Accusation | None:
             chance, chances = math.prod(1 - min(epsilon, 1) / 2 for epsilon in epsilons), len(open_to)
         if chance * len(actions) < LEVEL:
             name = ", ".join(map(str, action))
-            cues = (r"randint|integers|randrange|choice\(", r"sample\(|rand")
             return Accusation(
-                "action-never-explored", f"exploration never picks action {name}, in {chances} chances", cues
+                "action-never-explored", f"exploration never picks action {name}, in {chances} chances", EXPLORES
             )
     return None
 

@@ -4,9 +4,10 @@ Accounts are tried from the least free to the most, since one with a free rate c
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 
 from ...algorithms import rules
 from ..faults.fault import Fault
@@ -14,7 +15,7 @@ from ..faults.learning import LEARNING
 from ..faults.slips import Slip
 from .fit import Fit, fit
 from .reading import ON_STATES, REFERENCES, WHOLE_EPISODE, Reading, variants
-from .recording import Recording, Step
+from .recording import Recording, Step, Unknown
 
 MIN_UPDATES = 12
 MIN_BOOTSTRAPS = 4
@@ -174,12 +175,13 @@ def freedoms(evidence: Evidence, reading: Reading, loose: bool) -> Iterator[tupl
         yield from [(evidence, "reward")] + [(evidence, "epsilon")] * reading.uses_epsilon
 
 
-def as_reference(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
-    effort = 0
+def as_reference(algorithm: str, evidence: Evidence, loose: bool, rival: bool = False) -> Account | None:
+    """A `rival` would only give a fault another name, so it is given less effort."""
+    effort, most = 0, MAX_EFFORT // 4 if rival else 2 * MAX_EFFORT + len(evidence.steps)
     for reading in readings(algorithm, evidence, loose) if suits(algorithm, evidence) else ():
-        for seen, free in freedoms(evidence, reading, loose) if effort <= 2 * MAX_EFFORT + len(evidence.steps) else ():
+        for seen, free in freedoms(evidence, reading, loose) if effort <= most else ():
             found = fit(seen.recordings, reading, evidence.spare, free)
-            effort += found.effort * bool(free or loose)
+            effort += found.effort * bool(free or loose or rival)
             if telling(found) and plausible(found, evidence):
                 return Account(algorithm, found, reading, seen)
     return None
@@ -189,7 +191,6 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
     """Whether what a free rate came to is a schedule or a reshaping, and not a mistake that happens to be steady."""
     if found.free is None:
         return True
-    values = {round(estimates[0][0], 4) for _, estimates in found.solved if len(estimates) == 1}
     if found.free == "reward":
         changed = {
             move.step.terminated for move, estimates in found.solved if abs(estimates[0][0] - move.step.reward) > 1e-4
@@ -198,13 +199,32 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
             (move.step.reward, e[0][0]) for move, e in found.solved if len(e) == 1 and move.step.terminated in changed
         ]
         lost = (lambda r: 0, lambda r: -r, abs, lambda r: r * found.reading.gamma)
-        return not any(all(abs(value - slip(reward)) < 1e-4 for reward, value in sized if reward) for slip in lost)
+        return not lets_in_the_terminal_row(found) and not any(
+            all(abs(value - slip(reward)) < 1e-4 for reward, value in sized if reward) for slip in lost
+        )
+    sure = [estimates[0] for _, estimates in found.solved if len(estimates) == 1]
+
+    def is_always(number: float) -> bool:
+        return bool(sure) and all(abs(value - number) <= error + 1e-4 for value, error in sure)
+
+    steady = is_always(min(sure, key=lambda estimate: estimate[1], default=(0, 0))[0])
     if found.free == "epsilon":
-        return len(values) > 1 or not evidence.declared("epsilon")
-    mistaken = {round(value, 4) for role in ("gamma", "epsilon", "lambda") for value in evidence.declared(role)} | {1.0}
-    if found.reading.family == "traces":  # a multiple of α there comes from the traces
-        mistaken |= values - {round(value, 4) for value in evidence.spare}
-    return not (evidence.has_alpha and len(values) == 1 and values <= mistaken)
+        return (bool(sure) and not steady) or not evidence.declared("epsilon")
+    mistaken = [value for role in ("gamma", "epsilon", "lambda") for value in evidence.declared(role)] + [1.0]
+    from_traces = found.reading.family == "traces" and steady and not any(map(is_always, evidence.spare))
+    return not (evidence.has_alpha and (from_traces or any(map(is_always, mistaken))))
+
+
+def lets_in_the_terminal_row(found: Fit) -> bool:
+    """Whether what seems a bonus for ending is a whole multiple of the discounted value behind the end."""
+    multiples = set()
+    for move, ((reward, _), *_) in found.solved:
+        behind = 0.0
+        with suppress(Unknown):
+            behind = max(move.before.row(move.step.next_state).values()) * move.step.terminated
+        bonus = round(reward - move.step.reward, 4)
+        multiples |= {round(bonus / (found.reading.gamma * behind), 3) if behind else 0.5} if bonus else set()
+    return found.reading.gamma < 1 and len(multiples) == 1 and float(*multiples).is_integer()
 
 
 def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
@@ -225,10 +245,10 @@ def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:
         if effort > MAX_EFFORT * (1 if free else 6):
             continue
         found = fit(seen.recordings, slip.of(right), evidence.spare, free)
-        effort += found.effort * (bool(free) or right.family == "traces")
+        effort += found.effort * (bool(free) or right.family == "traces" or not rhythm(right)[0])
         if found and found.informative >= MIN_UPDATES and plausible(found, evidence) and improves(found, right, seen):
             return Account(algorithm, found, right, seen, fault, slip)
-        miss = found.mismatch and found.mismatch[1].step
+        miss = found.mismatch and (right.n < WHOLE_EPISODE or right.mixed) and found.mismatch[1].step
         if miss and (miss.terminated or miss.truncated) and not slip.vague and AT_ENDS.isdisjoint(slip.changes):
             queue += [(fault, replace(slip, changes=slip.changes | end), right, seen, free) for end in ENDINGS]
     return None
@@ -255,10 +275,10 @@ def identify(
     """The algorithm that explains the evidence, trying `first` before the others; with `faulty`, also by a slip."""
     order: list[str] = list(dict.fromkeys([*(first or []), *candidates(evidence)]))
     for loosely in (False, True)[: 1 + loose]:
-        for explain, among in ((as_reference, order), (as_fault, (first or order) * faulty)):
-            for algorithm in among:
-                if account := explain(algorithm, evidence, loosely):
-                    return account
+        rights = (as_reference(id, evidence, loosely, rival=bool(first) and id not in (first or ())) for id in order)
+        wrongs = (as_fault(id, evidence, loosely) for id in (first or order) * faulty)
+        if account := next(filter(None, chain(rights, wrongs)), None):
+            return account
         if (
             first
             and suits(first[0], evidence)

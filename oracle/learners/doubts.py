@@ -58,6 +58,13 @@ def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
     return None
 
 
+def about_choosing(hearing: Hearing) -> Subject | None:
+    """A rule that only reads its table does not show which way round that is."""
+    if hearing.way["loop"] == "choices" and any(re.search(r"\[ *: *,", line) for line in lines(hearing)):
+        return hearing.unchecked("unclear", "it reads a column of its table, so its states may be the columns")
+    return None
+
+
 def follows_no_schedule(evidence: Evidence, reading: Reading) -> bool:
     found = fit(evidence.recordings, reading, evidence.spare, "alpha", any_schedule=True)
     return bool(found) and len({round(estimates[0][0], 4) for _, estimates in found.solved if len(estimates) == 1}) > 2

@@ -1,5 +1,6 @@
 """When code does not finish: whether that is its own fault, and what to say if it is not."""
 
+import math
 import re
 from typing import Any
 
@@ -7,10 +8,11 @@ from ..inside.roles import role_of
 from ..session import Message
 from ..verdict import Check, Finding, Subject
 from .layout import Take
+from .trial import Shot
 
 Failure = dict[str, Any]
 LOCAL_ROLES = ("state", "next-state", "action", "next-action", "reward", "terminated", "truncated")
-LEARNING_ROLES = ("q", "v", "traces", "counts", "alpha", "gamma", "lambda", "epsilon")
+PAIR_AS_STATE = re.compile(r"only integers|unhashable type: 'dict'|not tuple")
 WRONG_CALL = re.compile(r"missing \d+ required|positional arguments? but|unexpected keyword|multiple values for")
 
 ADAPTER = '''\
@@ -63,10 +65,16 @@ def in_training(failure: Failure, take: Take | None, outline: Message) -> bool:
     )
 
 
-def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outline: Message) -> bool:
-    """With its own arguments any crash is the code's. With ours, only one that they can't have caused."""
+def first_crash(shot: Shot, outline: Message) -> Failure | None:
+    """Of a call of our making."""
+    take = max(shot.reply["takes"], key=lambda take: len(take["tables"]), default=None)
+    return next((failure for failure in shot.reply["failures"] if in_training(failure, take, outline)), None)
+
+
+def is_own_fault(failure: Failure, own_arguments: bool, outline: Message) -> bool:
+    """With its own arguments any crash is the code's. With ours, one that no argument can cause; `blame` shows more."""
     if failure["error"] == "IllegalAction":
-        return own_arguments or plain_call
+        return own_arguments
     if failure["kind"] != "crash" or not failure["places"]:
         return False
     message = failure["message"]
@@ -76,46 +84,45 @@ def is_own_fault(failure: Failure, own_arguments: bool, plain_call: bool, outlin
         return False
     if failure["error"] == "NameError":
         return is_misspelt("".join(re.findall(r"'(\w+)'", message)[:1]), message, own_arguments, outline)
-    return own_arguments or plain_call or "result out of range" in message  # a power that has run off
-
-
-def is_plainly_its_own(failure: Failure, definition: Message, steps: int) -> bool:
-    """Whether the code says enough about its arguments for this crash not to be our misreading of them."""
-    if failure["error"] == "IllegalAction":
-        return definition["sized"]
-    if failure["error"] in ("UnboundLocalError", "RecursionError"):
-        return definition["named"]
-    # Any other line may rely on the rewards, sizes or `info` of the environment that it was written for.
-    words = re.findall(r"\w+", failure["text"])
-    learns = "info" not in words and any(role_of(word) in LEARNING_ROLES for word in words)
-    anywhere = failure["error"] in ("TypeError", "OverflowError")
-    return definition["plain"] and ((steps > 0 and (learns or anywhere)) or "only integers" in failure["message"])
+    return own_arguments or "result out of range" in message  # a power that has run off
 
 
 def is_misspelt(name: str, message: str, own_arguments: bool, outline: Message) -> bool:
     """A missing name may instead be set by a statement that failed, or by a notebook that the file was cut from."""
-    if name in outline["bound"]:
-        return not (outline["broken"] or any(found and found["message"] != message for found in outline["failures"]))
+    unsound = outline["broken"] or any(found and found["message"] != message for found in outline["failures"])
+    if name in outline["bound"] or (unsound and "*" in outline["bound"]):
+        return not unsound
     role = role_of(name)
     return (
         own_arguments or role in (None, *LOCAL_ROLES) or role in map(role_of, outline["bound"] + outline["parameters"])
     )
 
 
-def crashed(name: str, algorithm: str | None, failure: Failure, outline: Message) -> Subject:
+def not_finite(take: Take | None) -> Message | None:
+    """The place that first writes NaN or +∞ into a table of values. −∞ may mark an action as forbidden."""
+    writes = (write for step in take["steps"] for write in step["writes"]) if take else ()
+    values = (write for write in writes if role_of(write["table"][-1]) in ("q", "v") and write["place"])
+    found = next((write for write in values if not all(value < math.inf for _, value in write["cells"])), None)
+    return found and {key: found["place"][key] for key in ("file", "cell", "line")}
+
+
+def crashed(name: str, algorithm: str | None, failure: Failure, outline: Message, take: Take | None = None) -> Subject:
     place = {key: found[key] for found in failure["places"][-1:] for key in ("file", "cell", "line")}
     message = f"it raises {failure['error']}: {failure['message'][:120]}".removeprefix("it raises IllegalAction: ")
-    if outline["bare_reset"] and re.search("only integers|unhashable type: 'dict'|not tuple", failure["message"]):
+    if outline["bare_reset"] and PAIR_AS_STATE.search(failure["message"]):
         message = f"reset() gives (state, info), and the pair is used as a state, so at line {place['line']} {message}"
         place = outline["bare_reset"]
-    return Subject(
-        name, algorithm, "fail", message, [Finding("crash", message, **place)], [Check("update-rule", "fail", 1)]
-    )
+    findings = [Finding("crash", message, **place)]
+    if source := not_finite(take):
+        findings.insert(0, Finding("not-finite", "the table gets a value that is not finite", **source))
+    return Subject(name, algorithm, "fail", findings[0].message, findings, [Check("update-rule", "fail", 1)])
 
 
-def stuck(name: str, algorithm: str | None, take: Take, line: str = "idle") -> Subject:
+def stuck(name: str, algorithm: str | None, take: Take) -> Subject:
     message = f"its update ran for {len(take['steps'])} steps, with rewards of both signs, and its table never changed"
-    finding = Finding("wrong-update", message, **take[line])
+    if not take["frozen"]:
+        message = f"the loop around its update never runs, so in {len(take['steps'])} steps its table never changed"
+    finding = Finding("wrong-update", message, **take["frozen"] or take["empty_loop"])
     return Subject(name, algorithm, "fail", message, [finding], [Check("update-rule", "fail", 1)])
 
 

@@ -10,23 +10,23 @@ from ..sandbox import Stopped
 from ..session import Candidate, Message, Session
 from ..verdict import Subject
 from . import failures
+from .blame import Crash
 from .failures import Failure
 from .judge import judge
 from .layout import Layout
 from .learner import Learner
 from .naming import claim_of, is_other_method, names_in, names_of, title_of
-from .surveying import Way, learners_in, survey
+from .surveying import Way, is_stuck, learners_in, survey
 from .trial import Shot, Trial
 
 MAX_REPEATS = 12  # of one crash before the first step, after which other forms of the arguments will not help
 SHORTEST = 6
 ORDER = {"loop": 0, "agent": 1, "update": 2, "choice": 3, "template": 4}  # a loop is judged with what it calls
 Definition = dict[str, Any]
-Attempt = tuple[int, Way, Failure]  # the steps taken before it failed
 
 
 def candidates(session: Session) -> list[Candidate]:
-    finder = Finder(session, session.ask("learners.serve.outline", algorithm=session.algorithm))
+    finder = Finder(session, session.ask("learners.outline.outline", algorithm=session.algorithm))
     if finder.outline["runs"] and not finder.is_for_a_planner:
         with suppress(Stopped):  # its functions may still be called one by one
             finder.run_file()
@@ -105,7 +105,7 @@ class Finder:
             trained += self.add_takes(way, shot, lambda statement: statement in crashed and statement not in own)
             for statement, failure in own.items():
                 self.add_crash(failure, shot, redone=any(later > statement for later in trained))
-        for take in (take for take in shot.reply["takes"] if take["idle"] and shot.world == "probe"):
+        for take in (take for take in shot.reply["takes"] if take["statement"] not in trained and is_stuck(shot, take)):
             names = names_of(take, way)
             self.add_verdict(failures.stuck(title_of(take, way), claim_of(names), take), None, names, bool(self.found))
             self.called.append((take["called"], names))
@@ -138,9 +138,10 @@ class Finder:
         places = failure["places"][::-1]
         names = [part for place in places for part in place["function"].split(".") if part != "<module>"]
         name, claim = names[0] if names else "the file's own run", claim_of(names)
-        if failures.is_own_fault(failure, True, False, self.outline) and not self.outline["blanks"]:
+        if failures.is_own_fault(failure, True, self.outline) and not self.outline["blanks"]:
+            take = next((take for take in shot.reply["takes"] if take["statement"] == failure["statement"]), None)
             minor = (redone and bool(places[0]["cell"])) or (bool(self.found) and not claim and not hint)
-            self.add_verdict(failures.crashed(name, claim, failure, self.outline), hint, names, minor)
+            self.add_verdict(failures.crashed(name, claim, failure, self.outline, take), hint, names, minor)
             self.called.append(([place | {"line": None} for place in places], names))
         else:
             self.add_verdict(failures.obstructed(name, None, failure, self.outline), claim or hint, names, part=True)
@@ -187,39 +188,42 @@ class Finder:
         )
 
     def attempts(self, definition: Definition) -> Iterator[tuple[Way, Shot]]:
-        """Each way with its survey, until one runs cleanly that is no guess."""
+        """Each way with its survey. Once an update has run cleanly, and by no guess, its other forms are left out."""
         initial = {"initial": self.session.course.initial_table} if self.session.course.initial_table else {}
-        for way in definition["ways"]:
+        settled = set()
+        for way in (way for way in definition["ways"] if way.get("update") not in settled):
             if way.get("inline"):  # its dynamics may still be a function that can be tapped
                 yield (tapped := way | {"inline": False}), survey(self.session, tapped)
             yield (way := way | initial), (shot := survey(self.session, way))
             clean = all(failure["kind"] == "stopped" or failure["interrupted"] for failure in shot.reply["failures"])
             if clean and not way.get("guessed"):
-                return
+                settled.add(way.get("update"))
 
     def call(self, definition: Definition) -> None:
         guessed: list[Learner] = []
-        failed: list[Attempt] = []
+        failed: list[Crash] = []
+        name, names = definition["name"], names_in(definition["name"])
         for way, shot in self.attempts(definition):
-            take = max(shot.reply["takes"], key=lambda take: len(take["tables"]), default=None)
-            if failure := next(
-                (f for f in shot.reply["failures"] if failures.in_training(f, take, self.outline)), None
-            ):
-                failed.append((len(take["steps"]) if take else 0, way, failure))
-                same = sum(found["places"] == failure["places"] and not steps for steps, _, found in failed)
+            if failure := failures.first_crash(shot, self.outline):
+                failed.append(Crash(self.session, self.outline, way, shot, failure))
+                same = sum(crash.failure["places"] == failure["places"] and not crash.steps for crash in failed)
                 if failure["kind"] in ("overworked", "template") or same > MAX_REPEATS:
                     break
                 continue
-            if not way.get("act") and (raised := next((f for _, tried, f in failed if tried.get("act")), None)):
-                way = way | {"mute": f"its own choice of action raised {raised['error']}: {raised['message'][:80]}"}
+            if not way.get("act") and (mute := next((crash for crash in failed if crash.way.get("act")), None)):
+                if mute.is_its_own():
+                    subject = failures.crashed(name, claim_of(names), mute.failure, self.outline, mute.shot.take)
+                    return self.add_verdict(subject, claimed_by(definition["prose"], "learner"), [*names, name], False)
+                raised = f"{mute.failure['error']}: {mute.failure['message'][:80]}"
+                way = way | {"mute": f"its own choice of action raised {raised}"}
             learners = learners_in(self.session, way, shot, self.outline)
             if learners and (not way.get("guessed") or learners[0].identified([], faulty=False)):
                 for learner in learners:
                     self.add(learner, definition["prose"])
                 return
-            if not learners and take and take["idle"] and definition["named"] and not way.get("guessed"):
-                names = names_in(definition["name"])
-                return self.add_verdict(failures.stuck(definition["name"], claim_of(names), take), None, names, False)
+            stuck = next((take for take in shot.reply["takes"] if is_stuck(shot, take)), None)
+            if stuck and not (learners or shot.reply["guessed"] or way.get("guessed")):
+                return self.add_verdict(failures.stuck(name, claim_of(names), stuck), None, names, False)
             guessed += learners
         if guessed:
             likeliest = next((learner for learner in guessed if learner.identified([], faulty=True)), guessed[0])
@@ -227,41 +231,39 @@ class Finder:
         else:
             self.give_up(definition, failed)
 
-    def give_up(self, definition: Definition, failed: list[Attempt]) -> None:
+    def give_up(self, definition: Definition, failed: list[Crash]) -> None:
         name, names = definition["name"], names_in(definition["name"])
         claim = claim_of(names)
-        steps, way, failure = max(failed, key=lambda f: (not f[1].get("guessed"), f[0]), default=(0, {}, None))
-        always = len(failed) >= min(len(definition["ways"]), MAX_REPEATS) and not way.get("guessed")
-        plain = failure is not None and failures.is_plainly_its_own(failure, definition, steps)
-        if misspelt := [
-            f
-            for _, _, f in failed
-            if f["error"] == "NameError" and failures.is_own_fault(f, False, False, self.outline)
-        ]:
-            failure, always = misspelt[0], True  # no argument of ours can cause that
         if definition["template"]:
             subject = failures.unchecked(name, claim, "template", "it is still the template, with blanks to fill in")
-        elif failure and always and failures.is_own_fault(failure, False, plain, self.outline):
-            subject = failures.crashed(name, claim, failure, self.outline)
         else:
-            subject = failures.obstructed(name, claim, failure, self.outline)
+            subject = self.undriven(definition, claim, failed)
         minor = not claim or any(candidate.claim == claim and not candidate.part for candidate in self.found.values())
         if claim or (definition["kind"] != "template" and (failed or definition["kind"] != "loop")):
             self.add_verdict(subject, claimed_by(definition["prose"], "learner"), [*names, name], minor)
 
+    def undriven(self, definition: Definition, algorithm: str | None, failed: list[Crash]) -> Subject:
+        """The crash of the way that got furthest is looked into, if every way failed."""
+        name = definition["name"]
+        for crash in failed:
+            if crash.failure["error"] == "NameError" and failures.is_own_fault(crash.failure, False, self.outline):
+                return crash.verdict(name, algorithm)  # no argument of ours can cause that
+        furthest = max(failed, key=lambda crash: (not crash.way.get("guessed"), crash.steps), default=None)
+        if furthest and len(failed) >= min(len(definition["ways"]), MAX_REPEATS) and not furthest.way.get("guessed"):
+            return furthest.verdict(name, algorithm)
+        return failures.obstructed(name, algorithm, furthest and furthest.failure, self.outline)
+
     def choose(self, definition: Definition) -> Subject:
         """Judge a rule for choosing actions, on a table of our own."""
-        name, first = definition["name"], None
+        failed = []
         for way in definition["ways"]:
             shot = survey(self.session, way)
-            failure = next((found for found in shot.reply["failures"] if found["kind"] != "stopped"), None)
-            first = first or failure
-            if shot.take and not failure:
+            if failure := next((found for found in shot.reply["failures"] if found["kind"] != "stopped"), None):
+                failed.append(Crash(self.session, self.outline, way, shot, failure))
+            elif shot.take:
                 layout = Layout((("<driver>", "q"),), 1)
                 trial = Trial(self.session, way, shot.take["context"], layout)
                 take = shot.take | {"defined": definition["defined"]}
-                return judge(Learner(name, trial, layout, shot, take, self.outline, False), "epsilon-greedy")
-            illegal = failure and failure["error"] == "IllegalAction" and way["table"] == "array"
-            if failure and failures.is_own_fault(failure, False, bool(illegal and definition["sized"]), self.outline):
-                return failures.crashed(name, "epsilon-greedy", failure, self.outline)
-        return failures.obstructed(name, "epsilon-greedy", first, self.outline)
+                learner = Learner(definition["name"], trial, layout, shot, take, self.outline, False)
+                return judge(learner, "epsilon-greedy")
+        return self.undriven(definition, "epsilon-greedy", failed)

@@ -23,6 +23,7 @@ SCHEDULE_CLOCKS = (
     ("episode", "state"),
 )
 MIN_COINCIDENCES = 8
+MOST_UNTOLD = 48
 Estimate = tuple[float, float]  # a value, and how far rounding may have moved it
 
 
@@ -42,11 +43,18 @@ class Fit:
     solved: list[tuple[Move, list[Estimate]]] = field(default_factory=list)
     clocks: "list[Clock]" = field(default_factory=list)  # those that the free rate still follows
     explained: set[int] = field(default_factory=set)  # steps, by identity
+    untold: int = 0  # writes that could be neither explained nor held against it
     effort: int = 0  # moves looked at
     consistent: bool = True
 
     def __bool__(self) -> bool:
         return self.mismatch is None and self.consistent
+
+    def passes_over(self, move: Move) -> bool:
+        """Note a move that tells nothing. True once such writes so outnumber the others that to go on is no use."""
+        if id(move.step) not in self.explained:
+            self.untold += 1 if move.simulated else len(move.step.writes)
+        return self.untold > MOST_UNTOLD + 4 * self.informative
 
     def count(self, move: Move) -> None:
         terms = move.matched[0].terms
@@ -97,20 +105,21 @@ def fit(
             if not (free or reading.averaging or declared("alpha", move.step, move.step, recording, [])):
                 choices = [rates._replace(alpha=alpha) for alpha in move.held for rates in choices[:1]] + choices
             previous = move.step
-            found.effort += len(choices) * (1 + len(move.observed) // 4)
+            found.effort += len(choices) * (move.size + len(move.observed) // 4)
             try:
                 explained = solve(found, move, choices, free) if free else explain(move, choices)
             except Unknown:
                 continue
             except (OverflowError, ZeroDivisionError):
                 explained = False
-            if not explained and is_beyond_telling(move, found):
-                continue
-            if not explained or (free and not found.clocks and not any_schedule):
+            if (not explained and not is_beyond_telling(move, found)) or (free and not (found.clocks or any_schedule)):
                 found.mismatch = recording, move
                 return found
             if move.matched:
                 found.count(move)
+            elif found.passes_over(move):
+                found.consistent = not free or any_schedule
+                return found
     least = 2 if free == "reward" else MIN_COINCIDENCES
     found.consistent = not free or any_schedule or any(clock.confirmed(least) for clock in found.clocks)
     return found

@@ -4,16 +4,17 @@ from ..catalogue import ALGORITHMS
 from ..faults import FAULTS
 from ..verdict import Check, Finding, Subject
 from . import charges, doubts, failures, formula
-from .behaviour import OTHER_POLICY, Behaviour
+from .behaviour import Behaviour, may_explore_otherwise
+from .blame import Crash
 from .choice import Accusation
 from .diagnosis import Account, nearest_miss, readings, suits
-from .failures import Failure
 from .fit import fit
 from .hearing import AT_EPISODE_ENDS, Charge, Hearing
 from .learner import Learner
 from .notes import notes_for
 from .parameters import check_parameters
 from .setting import also_drops_bootstrap, in_its_setting
+from .surveying import is_stuck
 from .trial import Shot
 
 
@@ -22,7 +23,7 @@ def judge(learner: Learner, algorithm: str) -> Subject:
     if ended := unfinished(hearing):
         return ended
     if algorithm == "epsilon-greedy":
-        return conclude(hearing, None, None)
+        return doubts.about_choosing(hearing) or conclude(hearing, None, None)
     if charge := charges.broken_table(hearing):
         return conclude(hearing, None, charge)
     account = in_its_setting(hearing)
@@ -34,29 +35,35 @@ def judge(learner: Learner, algorithm: str) -> Subject:
 
 
 def unfinished(hearing: Hearing) -> Subject | None:
-    """A crash within training is never a pass. It is the code's own if it also happens with nothing of ours changed."""
+    """A crash within training is never a pass. A script's is its own if it happens with nothing changed too."""
     name, outline = hearing.learner.name, hearing.learner.outline
 
-    def crash(shots: list[Shot]) -> Failure | None:
-        found = ((shot, failure) for shot in shots for failure in shot.reply["failures"])
-        in_loop = ((shot, failure) for shot, failure in found if failure["statement"] == hearing.take["statement"])
-        return next((failure for shot, failure in in_loop if failures.in_training(failure, shot.take, outline)), None)
+    def crash(shots: list[Shot]) -> Crash | None:
+        found = (
+            Crash(hearing.trial.session, outline, hearing.way, shot, failure)
+            for shot in shots
+            for failure in shot.reply["failures"]
+            if failure["statement"] == hearing.take["statement"] and failures.in_training(failure, shot.take, outline)
+        )
+        return next(found, None)
 
-    if not (failure := crash(hearing.binding)):
+    if not (probed := crash(hearing.binding)):
         return None
-    untouched = crash([hearing.at_home("real", {})]) if hearing.own else None
-    as_it_is = hearing.way["loop"] == "file" and untouched is not None
-    if failures.is_own_fault(untouched or failure, as_it_is, False, outline):
-        return failures.crashed(name, hearing.algorithm, untouched or failure, outline)
-    return failures.obstructed(name, hearing.algorithm, failure, outline)
+    if hearing.way["loop"] != "file":
+        return probed.verdict(name, hearing.algorithm)
+    untouched = crash([hearing.at_home("real", {})])
+    shown = untouched or probed
+    if failures.is_own_fault(shown.failure, untouched is not None, outline):
+        return failures.crashed(name, hearing.algorithm, shown.failure, outline, shown.shot.take)
+    return failures.obstructed(name, hearing.algorithm, probed.failure, outline)
 
 
 def unexplained(hearing: Hearing) -> Subject:
     """No account fits: either too little was seen, or the fault is in no catalogue."""
     algorithm, found = hearing.algorithm, hearing.evidence(hearing.binding)
     if found and not suits(algorithm, found[0]):
-        if algorithm == "double-q" and hearing.take["frozen"] and hearing.learner.survey.world == "probe":
-            return failures.stuck(hearing.learner.name, algorithm, hearing.take, "frozen")
+        if algorithm == "double-q" and is_stuck(hearing.learner.survey, hearing.take):
+            return failures.stuck(hearing.learner.name, algorithm, hearing.take)
         return hearing.unchecked("unclear", f"its tables are not those of {ALGORITHMS[algorithm].title}")
     fits = (fit(seen.recordings, right, seen.spare) for seen in found for right in readings(algorithm, seen))
     miss = nearest_miss(algorithm, found[0]) if found else None
@@ -118,7 +125,7 @@ def parameters(hearing: Hearing, account: Account | None) -> tuple[Check, Accusa
         return Check("parameters", "skipped", detail="the rule could not be followed"), None
     roles = [role for role in ("alpha", "gamma", "lambda", "epsilon") if role in hearing.pins] + ["initial-value"]
     controls = "action-choice" in ALGORITHMS[hearing.algorithm].checks and chooses(hearing)
-    if not controls or any(map(OTHER_POLICY.search, hearing.learner.outline["words"])):
+    if not controls or may_explore_otherwise(hearing.listing):
         roles = [role for role in roles if role != "epsilon"]
     return check_parameters(hearing.trial, account, hearing.pins, roles, hearing.listing)
 
@@ -129,4 +136,5 @@ def action_choice(hearing: Hearing, account: Account | None) -> tuple[Check, Acc
         return Check("action-choice", "skipped", detail=detail), None
     if account is None and hearing.algorithm != "epsilon-greedy":
         return Check("action-choice", "skipped", detail="the rule could not be followed"), None
-    return Behaviour(hearing.trial, hearing.pins, hearing.learner.outline, hearing.way["loop"] != "choices").check()
+    learning = hearing.way["loop"] != "choices"
+    return Behaviour(hearing.trial, hearing.pins, hearing.learner.outline, hearing.listing, learning).check()

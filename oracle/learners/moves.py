@@ -52,6 +52,7 @@ class Move:
     affine: bool = True
     simulated: bool = False
     held: tuple[float, ...] = ()  # the numbers in (0, 1] that the writing function held
+    size: int = 1  # what a prediction costs, in updates
     matched: list[Option] = field(default_factory=list)
 
 
@@ -177,7 +178,9 @@ class Returns:
                     found += self.options(list(due), t, rates, twin)
             return found
 
-        return whole(step, predict, affine=len(remaining) <= 1 and not reading.averaging)
+        move = whole(step, predict, affine=len(remaining) <= 1 and not reading.averaging)
+        move.size = len(remaining) ** (1 + reading.mixed) or 1
+        return move
 
     def options(self, due: list[int], t: int, rates: Rates, twin: int) -> Iterator[Option]:
         """One for each next value that the last target may use."""
@@ -363,5 +366,6 @@ def dyna_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
                     write.place,
                     affine=False,
                     simulated=True,
+                    size=min(len(seen), 8) or 1,
                     held=write.held,
                 )

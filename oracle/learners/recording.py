@@ -127,7 +127,8 @@ def blanks(take: Take, layout: Layout) -> list[float | None]:
     if not births(take, tables):
         return [0.0]
     declared = take["steps"][0]["early"].get("initial-value", [])
-    return list(dict.fromkeys([*usual_birth(take, tables), *declared, *take["defaults"], 0.0, None]))
+    usual, stated = usual_birth(take, tables), [*declared, *take["defaults"], 0.0]
+    return list(dict.fromkeys([*usual, *stated] + [None] * set(usual).isdisjoint(stated)))
 
 
 class Reader:

@@ -25,6 +25,15 @@ def survey(session: Session, way: Way, world: str = "probe", pins: dict[str, flo
     return Trial(session, way).shoot(world, STEPS, pins, moves, ends=3, most=most)
 
 
+def is_stuck(shot: Shot, take: Take) -> bool:
+    """Whether an update changes nothing, though its step size is not 0 and its rewards are the probe's."""
+    settings = [step["early"] for step in take["steps"]]
+    earned = [step["move"][2] for step in take["steps"]]
+    rewritten = any(held.get("reward", [r]) != [r] for held, r in zip(settings[1:], earned, strict=False))
+    at_rest = any(0 in held.get("alpha", []) for held in settings)
+    return bool(take["empty_loop"] or take["frozen"]) and shot.world == "probe" and not (rewritten or at_rest)
+
+
 def is_named(layout: Layout) -> bool:
     """Whether a table's name says that it holds values, and nothing more, as `q_sum` does."""
     name = layout.paths[0][-1]
@@ -55,8 +64,9 @@ def learners_in(session: Session, way: Way, shot: Shot, outline: Message) -> lis
     """Monte Carlo code may make its table only at the end, so a loop that shows none is run again, and let finish."""
     found = [learner_in(session, way, shot, take, outline) for take in shot.reply["takes"]]
     gathers = way["loop"] in ("file", "own") and any(map(GATHERS_RETURNS.search, outline["words"]))
-    if gathers and None in found and (not any(found) or "mc-" in (session.algorithm or "")):
-        idle = {take["context"] for take, learner in zip(shot.reply["takes"], found, strict=True) if not learner}
+    pairs = zip(shot.reply["takes"], found, strict=True)
+    idle = {take["context"] for take, learner in pairs if not (learner or take["empty_loop"])}
+    if gathers and idle and (not any(found) or "mc-" in (session.algorithm or "")):
         way = way | {"finish": True}
         shot = survey(session, way, shot.world, shot.pins)
         takes = [take for take in shot.reply["takes"] if take["context"] in idle]

@@ -77,6 +77,7 @@ class Trial:
         by_argument = {role: pins[role] for role in ("lambda", "n", "planning") if role in pins}
         plan = {"steps": steps, "ends": ends, "most": most, "context": self.context, "entries": self.entries}
         plan |= {"arguments": by_argument | (arguments or {}), "tables": self.layout and self.layout.paths}
+        plan |= {"fine": 12} if "lambda" in pins else {}  # traces are judged by a step's whole change
         reply = self.session.ask(
             "learners.serve.record",
             way=self.way,

@@ -1,5 +1,6 @@
 """The child process: confines itself, then answers requests. Run as a script, with no site-packages yet."""
 
+import gc
 import importlib.util
 import os
 import site
@@ -63,6 +64,7 @@ def failure(error: BaseException) -> Message:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # recordings are many small objects, and looking them over took a seventh of the time
     requests, replies = take_channel()
     mount("bellcheck")
     mount("bellcheck.oracle")

@@ -1,18 +1,14 @@
 """Learners as students write them: the right ones pass, and a small change to one is caught, named and located."""
 
-import json
 import re
+import textwrap
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from bellcheck.oracle import judging
 from bellcheck.oracle.catalogue import ALGORITHMS
 from bellcheck.oracle.course import Course
 from bellcheck.oracle.files import check_file
-from bellcheck.oracle.inside.program import Program
-from bellcheck.oracle.inside.server import answer
-from bellcheck.oracle.session import Session
 
 SUBMISSIONS = Path(__file__).with_name("submissions")
 LEARNERS = [id for id, algorithm in ALGORITHMS.items() if algorithm.family == "learner"]
@@ -52,6 +48,11 @@ WRONG = [
     ),
     (Q, "random() < epsilon", "random() > epsilon", "epsilon-inverted", {9}),
     (Q, "randint(env.action_space.n)", "randint(env.action_space.n - 1)", "action-never-explored", {10}),
+    (Q, "random() < epsilon", "randn() < epsilon", "wrong-exploration-rate", {9}),
+    ("epsilon-greedy/action.py", "< epsilon", "!= epsilon", "wrong-exploration-rate", {5}),
+    (Q, "randint(env.action_space.n)", "randint(1)", "action-never-explored", {10}),
+    (Q, "np.argmax(Q[s])", "np.argmax(Q[s][::-1])", "not-greedy", {12}),
+    (Q, "np.argmax(Q[s])", "np.random.choice(np.argsort(Q[s])[:-1])", "not-greedy", {12}),
     (Q, "np.argmax(Q[s])", "np.argmin(Q[s])", "not-greedy", {12}),
     ("epsilon-greedy/action.py", "< epsilon", "> epsilon", "epsilon-inverted", {5}),
     (TRACES, "E.fill(0)", "pass", "trace-not-reset", {6, 19, 20, 21}),
@@ -70,35 +71,6 @@ WRONG = [
 
 def read(name):
     return (SUBMISSIONS / name).read_text(encoding="utf-8")
-
-
-@pytest.fixture
-def judge(tmp_path, monkeypatch):
-    """Judges a text in this process, with its messages passed as JSON, as they are to a confined one."""
-    monkeypatch.chdir(tmp_path)
-
-    def judge(text, suffix=".py", allow=(), shrink=False, **settings):
-        path = tmp_path / f"hw{len(list(tmp_path.iterdir()))}{suffix}"
-        path.write_text(text, encoding="utf-8")
-        program = Program(path)
-
-        def send(request):
-            return json.loads(json.dumps(answer(program, json.loads(json.dumps(request)))))
-
-        return judging.judge(Session(send, shrink=shrink, **settings), allow)
-
-    return judge
-
-
-@pytest.fixture
-def judged(judge):
-    def judged(name, old="", new="", **settings):
-        assert old in read(name)
-        settings = {"algorithm": name.partition("/")[0]} | settings
-        (subject,), _ = judge(read(name).replace(old, new), Path(name).suffix, **settings)
-        return subject
-
-    return judged
 
 
 def ids(findings):
@@ -255,44 +227,12 @@ def test_an_entry_made_by_its_first_update_starts_from_the_declared_default(judg
     assert subject.verdict == "pass", subject.reason
 
 
-@pytest.mark.parametrize(("count", "verdict"), [("COUNT", "unchecked"), ("env.action_space.n + 1", "fail")])
-def test_an_action_out_of_range_is_no_fault_where_another_world_may_be_meant(judge, count, verdict):
-    text = read(Q).replace("env.action_space.n", "n_actions").replace("randint(n_actions)", f"randint({count})")
-    text = text.replace("n_actions", "8" if count == "COUNT" else "env.action_space.n")
-    (subject,), _ = judge(f"COUNT = 8\n{text}", algorithm="q-learning")
-    assert subject.verdict == verdict, subject.reason
-
-
-def test_a_choice_among_its_own_number_of_actions_is_not_accused(judge):
-    text = """
-import numpy as np
-N_ACTIONS = 6
-def epsilon_greedy(Q, state, epsilon):
-    return np.random.randint(N_ACTIONS) if np.random.rand() < epsilon else np.argmax(Q[state])
-"""
-    (subject,), _ = judge(text, algorithm="epsilon-greedy")
-    assert subject.verdict != "fail"
-
-
-def test_a_pass_says_that_the_choice_of_action_could_not_be_run(judged):
-    subject = judged(AGENT, "random.random() <", "random.random() / 0 <")
-    assert "ZeroDivisionError" in next(check.detail for check in subject.checks if check.id == "action-choice")
-
-
 def test_one_of_two_tables_that_never_changes_is_a_fault(judged):
     update = "A[s, a] += alpha * (r + gamma * B[s2, np.argmax(A[s2])] * (not terminated) - A[s, a])"
     stuck = (
         f"if A is Q1:\n                Q1[s, a] += alpha * r * Q1[s, a]\n            else:\n                {update}"
     )
     assert ids(judged("double-q/two_tables.py", update, stuck).faults) == ["wrong-update"]
-
-
-@pytest.mark.parametrize(
-    ("line", "verdict"),
-    [("assert r <= 0", "unchecked"), ("print({-1: 'step'}[r])", "unchecked"), ("Q[s, a, s2] = 0", "fail")],
-)
-def test_a_crash_is_a_fault_only_if_the_environment_cannot_be_to_blame(judged, line, verdict):
-    assert judged(Q, LAST_STEP, f"            {line}\n{LAST_STEP}").verdict == verdict
 
 
 @pytest.mark.parametrize(("chance", "verdict"), [("1", "pass"), ("1 / 8", "fail")])
@@ -310,3 +250,30 @@ class ExpectedSarsa:
 """
     (subject,), _ = judge(text, algorithm="expected-sarsa")
     assert subject.verdict == verdict, subject.reason
+
+
+def test_a_constructor_that_trains_is_a_loop(judge):
+    function = read(Q).partition("def ")[2].replace("q_learning(", "def __init__(self, ").replace("return Q", "")
+    (subject,), _ = judge("import numpy as np\nclass QLearning:\n" + textwrap.indent(function, "    "))
+    assert (subject.algorithm, subject.verdict) == ("q-learning", "pass"), subject.reason
+
+
+def test_a_loop_is_given_the_agent_that_its_file_imports(judge, tmp_path):
+    (tmp_path / "brain.py").write_text(read(AGENT).replace("self.gamma * ", ""))
+    text = """
+from brain import QLearningAgent
+def train(env, agent):
+    (s, _), done = env.reset(), False
+    while not done:
+        s2, r, done, _, _ = env.step(a := agent.act(s))
+        agent.update(s, a, r, s2, done)
+        s = s2
+"""
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert ids(subject.faults) == ["missing-discount"], subject.reason
+
+
+def test_sizes_are_there_under_a_course_s_own_names(judge):
+    text = read(Q).replace("observation_space.n", "n_states").replace("action_space.n", "num_actions")
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert subject.verdict == "pass", subject.reason

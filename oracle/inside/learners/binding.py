@@ -102,6 +102,7 @@ class Supply:
         self.rates = USUAL | self.chosen
         self.given: dict[str, Any] = {}
         self.asked: set[str] = set()  # the roles that the code has a parameter for, or reads from its configuration
+        self.guessed = False  # whether a value was made up for a name that does not say enough
         self.unnamed = iter(UNNAMED_RATES * 10)
         self.random = np.random.default_rng()
         self.n_states = int(getattr(getattr(env, "observation_space", None), "n", 0)) or size(env, "n-states")
@@ -135,6 +136,7 @@ class Supply:
         return role in ("env", "legal-actions", "config") or (role == "quiet" and default is True)
 
     def value(self, role: str) -> Any:
+        self.guessed |= role in ("rate", "count", "counts", "state")
         if role == "rate":
             return 4 if self.forms.get("unnamed") == "size" else next(self.unnamed)
         if role not in self.given:
@@ -164,6 +166,7 @@ class Supply:
             "config": self.settings,
             "agent": lambda: self.build(self.run.namespace[self.forms["agent"]]),
         }
+        self.guessed |= role not in makers | FALLBACKS | self.rates
         return makers[role]() if role in makers else (FALLBACKS | self.rates).get(role, 0.5)
 
     def space(self, space: Any, count: int) -> Any:

@@ -11,6 +11,7 @@ from ..roles import role_of
 from .binding import Supply, parameters_of, role_in
 from .scopes import members
 from .tables import NUMBERS, is_table
+from .worlds import legal
 
 Roles = dict[str, str]  # by parameter
 
@@ -52,7 +53,7 @@ class Harness:
             return int(self.supply.random.integers(self.supply.n_actions))
         roles = {p.name: "state" for p in parameters_of(choose) if role_in(choose, p) == "state"}
         roles = roles or {parameters_of(choose)[0].name: "state"}
-        return self.sampled(self.call(choose, roles, {"state": state}))
+        return legal(self.sampled(self.call(choose, roles, {"state": state})), self.supply.n_actions)
 
     def sampled(self, choice: Any) -> Any:
         """An action, from an action or from a vector of probabilities."""
@@ -180,14 +181,18 @@ class Harness:
                 self.roots["result"] = result[0] if isinstance(result, tuple) else result
 
     def by_choices(self) -> None:
-        """A rule for choosing actions, asked over and over about one fixed table, with ties in its first row."""
+        """A rule for choosing actions, asked over and over about one fixed table.
+
+        The last action is best in its first row, and the first in its second, which is negative. Others have ties.
+        """
         choose, roles = self.part("act"), self.plan["roles"]
         own = [value for name, value in scope_of(self.owner).items() if role_of(name) == "q" and is_table(value)]
         tables = [self.supply.value("q")] if {"row", "q"} & set(roles.values()) else own
         if not tables:
             raise LookupError("the table that it chooses from could not be found")
         values = np.random.default_rng().uniform(-2, 1, (self.supply.n_states, self.supply.n_actions))
-        values[0, 1:3], values[1] = 2, -abs(values[1])
+        values[1] = -abs(values[1]) - 0.2
+        values[0, -1], values[1, 0], values[2::2, 1:3] = 2, -0.1, 2
         for table, (state, action) in product(tables, np.ndindex(*values.shape)):
             if self.supply.forms.get("table") == "pairs":
                 table[state, action] = values[state, action]

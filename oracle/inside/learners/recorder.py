@@ -17,9 +17,9 @@ from ..stubs import Stub
 from ..taps import PASSING_STEPS, Form, Listener
 from ..tracer import Spent, Stop, Tracer
 from .scopes import defaults_in, fractions_in, modes, outer_loops, parameters, read_settings
-from .tables import NUMBERS, is_table, plain
-from .takes import FINE_CHECKS, Scope, Take, contents
-from .worlds import World, read, written
+from .tables import NUMBERS, is_frame, is_table, plain
+from .takes import Scope, Take, contents
+from .worlds import World, legal, read, written
 
 IDLE_STEPS = 1500  # of evaluation, before it too is told to stop
 LINES_BETWEEN_STEPS = 200_000
@@ -28,10 +28,6 @@ LINES_A_STEP = 1500  # more than this on average, and a take is cut short to sav
 
 class Done(Stop):
     """The wanted take is complete."""
-
-
-class IllegalAction(Exception):
-    """Gymnasium's own error for this is a bare KeyError."""
 
 
 @dataclass
@@ -43,6 +39,7 @@ class Plan:
     most: int = 0
     context: str | None = None  # None: every loop
     tables: list[list[str]] | None = None
+    fine: int = 48  # a step's first stores are told apart; the rest, as in a loop over the table, are taken as one
     finish: bool = False  # end the loop between episodes, and watch on, for code that only then makes its table
     arguments: dict[str, float] = field(default_factory=dict)  # by role, to replace what the loop is given
     entries: list[str] = field(default_factory=list)  # the functions whose arguments those are
@@ -64,7 +61,7 @@ def storing_lines(code: CodeType) -> frozenset[int]:
 def updated_on(filename: str, line: int) -> str | None:
     """The table of values into which a line stores a sum or a product, if it does."""
     found = re.match(
-        r"\s*(?:self\.)?(\w+)(?:\.at|\.loc)?\[.*\] *(?:[-+*]=|=.*[-+*/])", linecache.getline(filename, line)
+        r"\s*(?:self\.)?(\w+)(?:\.at|\.loc)?(?:\[.*\] *(?:[-+*]=|=.*[-+*/])| *[-+]=)", linecache.getline(filename, line)
     )
     return found[1] if found and role_of(found[1]) in ("q", "v") else None
 
@@ -84,6 +81,7 @@ class Recorder(Tracer, Listener):
         self.where: dict[int, tuple[Any, bool]] = {}  # by environment: its state, and whether it was just reset
         self.labels: dict[FrameType, list[str]] = {}
         self.replaced: list[tuple[str, str, Any]] = []  # each with its function's name, and its frame or new object
+        self.call: dict[str, Any] = {"supplied": [], "guessed": False, "home_made": False}  # as a driver made it
         self.accepted: dict[str, list[str]] = {}  # by role: the functions whose argument was replaced
 
     @property
@@ -108,6 +106,11 @@ class Recorder(Tracer, Listener):
             raise Spent
         self.absorbed.add((self.context, line))
 
+    def tossed(self, exactly: bool, draw: Any) -> Any:
+        if self.active and isinstance(draw, NUMBERS):
+            self.active.steps[-1].setdefault("tosses", []).append([float(draw), exactly])
+        return draw
+
     def lines_of_note(self, code: CodeType) -> frozenset[int]:
         return storing_lines(code)
 
@@ -130,7 +133,7 @@ class Recorder(Tracer, Listener):
 
     def finished_line(self, frame: FrameType, line: int) -> None:
         take = self.active
-        if take and take.checks < FINE_CHECKS:
+        if take and take.checks < self.plan.fine:
             take.checks += 1
             caller = frame.f_back if frame.f_back and self.is_users(frame.f_back) else frame
             via = self.program.place(caller.f_code.co_filename, caller.f_lineno)
@@ -141,10 +144,12 @@ class Recorder(Tracer, Listener):
                     for write in take.steps[-1]["writes"]:
                         write.setdefault("held", held)
                 self.note_settings(take, [frame.f_locals], "late")
-            elif (name := updated_on(frame.f_code.co_filename, line)) and any(
-                path[-1] == name for path in take.watches
-            ):
-                take.idle[line, frame.f_code.co_filename] += 1
+            elif name := updated_on(frame.f_code.co_filename, line):
+                chained = "][" in linecache.getline(frame.f_code.co_filename, line)  # pandas 3 ignores such a store
+                ours = ("<driver>", role_of(name))
+                paths = [path for path, watch in take.watches.items() if not (chained and is_frame(watch.table))]
+                for table in {path[-1] for path in paths if path[-1] == name or path == ours}:
+                    take.idle[table, line, frame.f_code.co_filename] += 1
 
     def note_writer(self, take: Take, frame: FrameType, line: int) -> None:
         if (frame.f_code, line) not in take.writers:
@@ -214,9 +219,7 @@ class Recorder(Tracer, Listener):
         if isinstance(arguments[form.action], Stub):
             raise ImportError("its action comes from a module that is missing")
         state, first = self.position(env, form, arguments)
-        action, count = plain(arguments[form.action]), take.about["actions"]
-        if count and len(action) == 1 and isinstance(action[0], int | float) and action[0] not in range(count):
-            raise IllegalAction(f"it takes action {action[0]:g}, but the environment has only 0 to {count - 1}")
+        action = plain(legal(arguments[form.action], take.about["actions"]))
         if (
             form.state is not None
             and take.steps

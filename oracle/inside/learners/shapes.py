@@ -1,27 +1,21 @@
 """Reads off each function and class the ways in which it might be driven, likeliest first. A way is plain data."""
 
 import ast
-import inspect
-import linecache
 import re
 from collections.abc import Iterator
-from functools import cache
-from itertools import product
 from typing import Any
 
-from ..listing import functions_in, is_template, node_of, text_of
+from ..listing import node_of, text_of
 from ..program import Program
 from ..rewrite import name_of
 from ..roles import role_of, words
-from .binding import POLICY_FORMS, SPACE_FORMS, parameters_of, role_in
-from .inline import updates
+from .binding import parameters_of, role_in
+from .bodies import STEPS, body_of, methods_of, reach, stores
 
 Way = dict[str, Any]
 LETTERS = {"s": "state", "a": "action", "r": "reward", "S": "next-state", "A": "next-action", "d": "terminated"}
 TRANSITION = (*LETTERS.values(), "truncated")
 ORDERS = ("sarSAd", "sarSdA", "sarSd", "sarSA", "sardS", "saSrd", "sSraA", "sarS", "saSr", "srSd", "sSrd", "srS", "sSr")
-TABLE_FORMS = ("array", "rows", "pairs", "nested")
-STEPS = re.compile(r"\bstep\(")
 CHOOSES = re.compile(r"act|choose|select|pick|greedy|policy|decide|behav|explor|eleg|escolh|chois|wahl|valaszt|sample")
 EXPLOITS = re.compile(r"best|optimal|from_q|get_policy|update|prob|legal|valid|max|decay|test|eval")
 CLEARS_TRACES = re.compile(
@@ -29,48 +23,6 @@ CLEARS_TRACES = re.compile(
     r"( *= *(np\.zeros|\{\}|default)|\.(fill|clear)\(|\[(:|\.\.\.)\] *= *0| *\*= *0\b)"
 )
 NEW_EPISODE = re.compile(r"(?:reset|clear|init|new|start|begin|end|on)_\w*(?:trace|elig|episod)\w*|reset|episode_\w+")
-
-
-def reach(text: str, own: dict[str, Any], program: Program) -> str:
-    """Some code, with that of every function of the project that it may call."""
-    bodies = [bodies_in(filename) for filename in sorted(program.files)]
-    seen, pending, texts = set[str](), [text], []
-    while pending:
-        texts.append(pending.pop())
-        for name in sorted(set(re.findall(r"(\w+)\(", texts[-1])) - seen):
-            seen.add(name)
-            pending += [found[name] for found in bodies if name in found]
-    return "\n".join(texts)
-
-
-@cache
-def bodies_in(filename: str) -> dict[str, str]:
-    """By name, the code in a file's functions, without docstrings and comments."""
-    lines, found = linecache.getlines(filename), dict[str, str]()
-    for node in set(functions_in(filename).values()):
-        first = node.body[ast.get_docstring(node) is not None and len(node.body) > 1]
-        found[node.name] = found.get(node.name, "") + re.sub(
-            r"#.*", "", "".join(lines[first.lineno - 1 : node.end_lineno])
-        )
-    return found
-
-
-def body_of(function: Any) -> str:
-    node = node_of(function.__code__)
-    return "\n".join(map(ast.unparse, node.body[ast.get_docstring(node) is not None :])) if node else ""
-
-
-def stores(text: str) -> bool:
-    return re.search(r"\] *[-+*]?= *[^= ]|\]\.append\(|\b\w*[QqVv]\w* *[-+]= ", text) is not None
-
-
-def methods_of(kind: type, program: Program) -> dict[str, Any]:
-    found = {name: inspect.getattr_static(kind, name) for name in dir(kind) if not name.startswith("__")}
-    return {
-        name: inspect.unwrap(method)
-        for name, method in found.items()
-        if inspect.isfunction(method) and inspect.unwrap(method).__code__.co_filename in program.files
-    }
 
 
 def transition_roles(function: Any) -> Iterator[tuple[dict[str, str], bool]]:
@@ -188,7 +140,7 @@ def choice_ways(name: str, function: Any) -> Iterator[Way]:
         yield {"loop": "choices", "act": name, "roles": states | ({table: form} if table else {})}
 
 
-def chooser(methods: dict[str, Any], own: dict[str, Any], program: Program) -> str | None:
+def chooser(methods: dict[str, Any], program: Program) -> str | None:
     """The method that picks an action: the outermost one that takes a state, returns, and is not for testing."""
     bodies = {name: text_of(method.__code__) for name, method in methods.items()}
     fitting = [
@@ -199,21 +151,21 @@ def chooser(methods: dict[str, Any], own: dict[str, Any], program: Program) -> s
         and not {"action", "reward", "next-state"} & set(roles)
         and "return" in bodies[name]
         and not EXPLOITS.search(words(name))
-        and re.search(r"rand|choice|sample|flipCoin|argmax|rng", reach(bodies[name], own, program))
+        and re.search(r"rand|choice|sample|flipCoin|argmax|rng", reach(bodies[name], program))
     ]
     outermost = [
         name for name in fitting if not any(f".{name}(" in bodies[other] for other in fitting if other != name)
     ]
 
     def rank(name: str) -> tuple[bool, bool]:
-        return not re.search(r"(?i)eps|explor|ε|temp|tau", reach(bodies[name], own, program)), not CHOOSES.search(
+        return not re.search(r"(?i)eps|explor|ε|temp|tau", reach(bodies[name], program)), not CHOOSES.search(
             words(name)
         )
 
     return min(outermost, key=rank, default=None)
 
 
-def agent_ways(kind: type, own: dict[str, Any], program: Program) -> Iterator[Way]:
+def agent_ways(kind: type, program: Program) -> Iterator[Way]:
     methods = methods_of(kind, program)
     bodies = {name: body_of(method) for name, method in methods.items()}
     if "agent_step" in methods:
@@ -222,7 +174,7 @@ def agent_ways(kind: type, own: dict[str, Any], program: Program) -> Iterator[Wa
         )
         yield {"loop": "memory", "update": "agent_step", "start": "agent_start", "end": "agent_end", "roles": roles}
         return
-    act = chooser(methods, own, program)
+    act = chooser(methods, program)
     hooks = [name for name in methods if NEW_EPISODE.fullmatch(words(name)) or CLEARS_TRACES.search(bodies[name])]
     hooks = [
         name
@@ -230,16 +182,16 @@ def agent_ways(kind: type, own: dict[str, Any], program: Program) -> Iterator[Wa
         if all(p.default is not p.empty for p in parameters_of(methods[name])) and not STEPS.search(bodies[name])
     ]
     hooks = [name for name in hooks if not re.search(r"(?i)self\._?(q|v|q_?table|q_?values|values)\b *=", bodies[name])]
-    learning = [name for name in methods if stores(reach(bodies[name], own, program))]
+    learning = [name for name in methods if stores(reach(bodies[name], program))]
     called = {name for name in learning if any(f".{name}(" in bodies[other] for other in learning if other != name)}
     checked = {cell.filename for cell in program.cells}
     for name in sorted(learning, key=lambda name: (methods[name].__code__.co_filename not in checked, name in called)):
-        for way in update_ways(name, methods[name], reach(bodies[name], own, program)):
+        for way in update_ways(name, methods[name], reach(bodies[name], program)):
             way["ends"] = (
                 way["ends"]
                 or bool(hooks)
                 or hasattr(kind, "getLegalActions")
-                or "getLegalActions" in reach(bodies[name], own, program)
+                or "getLegalActions" in reach(bodies[name], program)
             )
             yield from [way | {"act": act, "hooks": hooks}] + [way | {"hooks": hooks}] * bool(act)
         roles = {p.name: role_of(p.name) for p in parameters_of(methods[name])}
@@ -249,124 +201,3 @@ def agent_ways(kind: type, own: dict[str, Any], program: Program) -> Iterator[Wa
                 name: "next-state" if role == "state" else role for name, role in roles.items() if role in TRANSITION
             }
             yield {"loop": "memory", "update": name, "start": start, "roles": roles}
-
-
-def with_forms(way: Way, subjects: list[Any], text: str) -> Iterator[Way]:
-    """One way for each form of the arguments whose names leave that open."""
-    roles = {
-        role_in(subject, p)
-        for subject in subjects
-        for p in parameters_of(subject)
-        if p.default is p.empty or role_of(p.name) == "config"
-    }
-    roles |= {"policy"} if "config" in roles and "policy" in text and way["loop"] == "memory" else set()
-    policies = (
-        ("matrix", "vector")
-        if way["loop"] == "memory"
-        else POLICY_FORMS[:: -1 if re.search(r"(?i)(policy|pi)\w*\.\w+\(", text) else 1]
-    )
-    tables = TABLE_FORMS[2:] + TABLE_FORMS[:2] if re.search(r"\.(get|values|items|setdefault)\(", text) else TABLE_FORMS
-    options = {
-        "policy": policies if "policy" in roles else (None,),
-        "unnamed": ("rate", "size") if None in roles and way["loop"] == "own" else (None,),
-        "space": SPACE_FORMS if roles & {"state-space", "action-space"} else (None,),
-        "table": tables if roles & {"q", "v"} or way["loop"] == "choices" else (None,),
-    }
-
-    def unusualness(chosen: tuple[str | None, ...]) -> int:
-        return sum(forms.index(form) for forms, form in zip(options.values(), chosen, strict=True))  # pyright: ignore
-
-    for chosen in sorted(product(*options.values()), key=unusualness):
-        yield way | {name: form for name, form in zip(options, chosen, strict=True) if form}
-
-
-def environments(own: dict[str, Any], envs: list[str], text: str) -> list[str]:
-    """The environments to try: the file's own, then those whose sizes it may have built in."""
-    hints = {
-        "Taxi-v4": r"(?i)taxi|\b500\b *, *6",
-        "CliffWalking-v1": r"(?i)cliff|\b48\b",
-        "Blackjack-v1": r"(?i)blackjack|usable|dealer",
-    }
-    return [*envs, *[id for id, hint in hints.items() if re.search(hint, text)], "FrozenLake-v1"]
-
-
-def updates_inline(function: Any, body: str, program: Program) -> bool:
-    """Whether a function runs a loop that draws at random and updates by a step size, given no transitions."""
-    own = text_of(function.__code__)
-    given = any(transition_roles(function)) and "reward" in {role_in(function, p) for p in parameters_of(function)}
-    loops = re.search(r"(?m)^\s+(for|while) ", own) and re.search(r"rand|choice|rng", body)
-    stepped = any(role_of(name) == "alpha" for name in re.findall(r"\w+", body)) or re.search(
-        r"\] *\+= .*- *[\w.]+\[", body
-    )
-    return bool(
-        loops
-        and stepped
-        and not given
-        and not episode_roles(function)
-        and any(updates(cell.filename) for cell in program.cells)
-    )
-
-
-def subjects_in(
-    own: dict[str, Any], env_classes: list[type], program: Program, algorithm: str | None
-) -> Iterator[dict[str, Any]]:
-    """Each piece of code that may learn or choose, with its ways."""
-    agents = {
-        name: ways
-        for name, kind in own.items()
-        if isinstance(kind, type) and (ways := list(agent_ways(kind, own, program)))
-    }
-    for name, value in own.items():
-        if value in env_classes:
-            continue
-        functions = methods_of(value, program) if isinstance(value, type) else {name: inspect.unwrap(value)}
-        holder = {"class": name} if isinstance(value, type) else {}
-        constructor = [value] if holder else []
-        for method, function in functions.items():
-            body = reach(body_of(function), own, program)
-            label = f"{name}.{method}" if holder else name
-            takes = [role_in(function, p) for p in parameters_of(function)]
-            inline = not STEPS.search(body) and updates_inline(function, body, program)
-            if (inline or STEPS.search(body)) and (stores(body) or "agent" in takes) and "reward" not in takes:
-                for agent in agents if "agent" in takes else [None]:
-                    way = holder | {"loop": "own", "function": method, "agent": agent, "inline": inline}
-                    ways = list(
-                        with_forms(
-                            way,
-                            [function, *constructor, *[own[agent]] * bool(agent)]
-                            if agent
-                            else [function, *constructor],
-                            body,
-                        )
-                    )
-                    yield {
-                        "name": f"{label}({agent})" if agent else label,
-                        "code": function.__code__,
-                        "ways": ways,
-                        "kind": "loop",
-                    }
-            elif not holder and (found := list(update_ways(name, function, body, algorithm))):
-                ways = [form for way in found for form in with_forms(way, [function], body)]
-                yield {"name": name, "code": function.__code__, "ways": ways, "kind": "update"}
-            elif not STEPS.search(body) and re.search(r"(?i)eps|explor|ε", body) and re.search(r"return\b", body):
-                if re.search(r"(?i)max|argmin|argsort", body) and not set(takes) & {"reward", "action"}:
-                    ways = [
-                        f
-                        for way in choice_ways(method, function)
-                        for f in with_forms(holder | way, [function, *constructor], body)
-                    ]
-                    yield {"name": label, "code": function.__code__, "ways": ways, "kind": "choice"}
-            elif is_template(function.__code__):
-                yield {"name": label, "code": function.__code__, "ways": [], "kind": "template"}
-        if name in agents:
-            text = "\n".join(text_of(function.__code__) for function in functions.values())
-            ways = [
-                form
-                for way in agents[name]
-                for form in with_forms(
-                    holder | way,
-                    [value, *[functions[n] for n in ("agent_init", way["update"]) if n in functions]],
-                    text,
-                )
-            ]
-            yield {"name": name, "code": functions[ways[0]["update"]].__code__, "ways": ways, "kind": "agent"}

@@ -82,7 +82,11 @@ def changes(live: Any, mirror: Any, key: tuple[Any, ...], found: Cells) -> Any:
         old = mirror if isinstance(mirror, list) else [None] * len(live)
         if len(old) != len(live):
             raise Grew
-        return [changes(item, old[i], (*key, i), found) for i, item in enumerate(live)]
+        nested = bool(live) and isinstance(live[0], list)  # most rows are as they were, and are told so at once
+        return [
+            old[i] if nested and unchanged(item, old[i]) else changes(item, old[i], (*key, i), found)
+            for i, item in enumerate(live)
+        ]
     known = mirror if isinstance(mirror, dict) else {}
     for name, item in live.items():
         if name not in known or not unchanged(item, known[name]):
@@ -95,6 +99,8 @@ def unchanged(live: Any, mirror: Any) -> bool:
     if isinstance(live, np.ndarray):
         return live.tobytes() == mirror
     try:
+        if isinstance(live, list) and live and type(live[0]) is float:
+            return live == mirror
         if isinstance(next(iter(rows_of(live)), None), np.ndarray):
             return list(map(np.ndarray.tobytes, rows_of(live))) == list(rows_of(mirror))
         return bool(live == mirror)

@@ -10,7 +10,6 @@ from .scopes import Path, follow, tables_in
 from .tables import Cells, Grew, changes, describe, first_look, is_table
 
 Scope = FrameType | dict[str, Any]
-FINE_CHECKS = 48  # a step's first writes are told apart; a loop over the whole table is taken as one
 
 
 def contents(scope: Scope) -> Mapping[str, Any]:
@@ -51,7 +50,7 @@ class Take:
         self.about: dict[str, Any] = {}
         self.writers: dict[Any, dict[str, Any]] = {}
         self.called: set[CodeType] = set()
-        self.idle: Counter[tuple[int, str]] = Counter()  # by line and file, the updates that changed nothing
+        self.idle: Counter[tuple[str, int, str]] = Counter()  # updates that changed nothing, by table, line, file
         self.ends = self.checks = 0
         self.closed = False
 
@@ -69,6 +68,25 @@ class Take:
     @property
     def learns_online(self) -> bool:
         return self.learns and 2 * sum(bool(step["writes"]) for step in self.steps[-20:]) > 20
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether several episodes have ended, and its tables of values have hardly been touched."""
+        values = [path[-1] for path in self.watches if role_of(path[-1]) in ("q", "v")]
+        return self.ends >= 3 and bool(values) and not any(map(self.moves, values))
+
+    def moves(self, name: str) -> bool:
+        """Whether a table is given more than the one value that new entries have."""
+        writes = (write for step in self.steps for write in step["writes"] if write["table"][-1] == name)
+        values = (value for write in writes for _, value in write["cells"])
+        first = next(values, None)
+        return any(value != first for value in values)
+
+    @property
+    def frozen(self) -> list[tuple[int, str]]:
+        """The lines that are for ever updating a table which never changes."""
+        busy = [key for key, count in self.idle.items() if 4 * count > len(self.steps) > 50]
+        return [(line, file) for name, line, file in busy if not self.moves(name)]
 
     def discover(self, scopes: dict[str, Scope]) -> None:
         called_again = any(
@@ -120,4 +138,6 @@ class Take:
             for path, watch in kept.items()
             if watch.written or self.wanted
         ]
-        return self.about | {"steps": self.steps, "tables": tables, "writers": list(self.writers.values())}
+        holds = any(role_of(path[-1]) in ("q", "v") for path in kept)
+        writers = list(self.writers.values())
+        return self.about | {"steps": self.steps, "tables": tables, "writers": writers, "holds_values": holds}

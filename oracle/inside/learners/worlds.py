@@ -10,13 +10,29 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+from gymnasium.spaces import Discrete
+
 from ..gyms import Made
 from ..taps import Form
+from .tables import plain
 
 GOES_ON, TERMINATES, IS_CUT, ENDS_ANYWHERE = range(4)
 STAY = -1
 POOL = 4  # few states, so that they are met again and hold values
 Arrival = tuple[int, float, bool]
+
+
+class IllegalAction(Exception):
+    """Gymnasium's own error for this is a bare KeyError."""
+
+
+def legal(action: Any, count: int | None) -> Any:
+    """The action, unless it is a number outside an environment's `count` of actions."""
+    number, *rest = plain(action) or [None]
+    if count and not rest and isinstance(number, int | float) and number not in range(count):
+        raise IllegalAction(f"it takes action {number:g}, but the environment has only 0 to {count - 1}")
+    return action
 
 
 @dataclass(frozen=True)
@@ -53,6 +69,15 @@ def landmarks(core: Any) -> Landmarks:
     arrivals = [list(found)[:POOL] for found in kinds.values()]
     terminal = [there for found in arrivals for there, _, done in found[:2] if done]
     return Landmarks(starts[:2], reached[:POOL], terminal, arrivals)
+
+
+def resized(env: Made, actions: int) -> Made:
+    """A lake with so many actions. It claims many states and uses three, so that code with any table finds them."""
+    core, states = env.core, 100
+    core.P = {s: {a: [(1.0, (s + a) % 3, 0, (s + a) % 3 == 2)] for a in range(actions)} for s in range(states)}
+    core.observation_space, core.action_space = Discrete(states), Discrete(actions, seed=actions)
+    core.initial_state_distrib = np.eye(states)[0]
+    return Made(core, env._max_episode_steps, env.width, env.spec)
 
 
 def read(result: Any, form: Form, env: Any) -> Outcome:
@@ -93,10 +118,10 @@ class World:
     def landmarks(self, env: Any) -> Landmarks | None:
         if self.kind == "real" or not isinstance(env, Made) or not hasattr(env.core, "initial_state_distrib"):
             return None
-        key = ("landmarks", id(env.core.initial_state_distrib))
+        key = ("landmarks", id(starts := env.core.initial_state_distrib))
         if key not in self.memory:
-            self.memory[key] = landmarks(env.core)
-        return self.memory[key]
+            self.memory[key] = landmarks(env.core), starts  # kept, so that no other array gets its id
+        return self.memory[key][0]
 
     def reset(self, env: Any, real: Callable[[], Any]) -> Any:
         result, marks, self.age = real(), self.landmarks(env), 0
