@@ -29,7 +29,7 @@ def adapter_for(algorithm: str | None) -> str:
 
 
 def candidates(session: Session) -> list[Candidate]:
-    survey = session.ask("planners.find.survey")
+    survey = session.ask("planners.describe.survey")
     pieces = [piece | {"claim": claim_of(piece)} for piece in survey["pieces"]]
     pieces = [piece for piece in pieces if piece["claim"] or not claimed_by(piece["titles"], "learner")]
     for piece in pieces:
@@ -54,7 +54,7 @@ def candidates(session: Session) -> list[Candidate]:
 
 def only_plans(session: Session) -> bool:
     """Whether the file holds planners and shows no sign of a learner, so that none need be looked for."""
-    return not session.ask("planners.find.survey")["learns"]
+    return not session.ask("planners.describe.survey")["learns"]
 
 
 def claim_of(piece: Message) -> str | None:

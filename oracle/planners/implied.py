@@ -8,6 +8,7 @@ whether the MDP is the one meant.
 from dataclasses import dataclass
 from random import Random
 
+from ..inside.planners import SUM_SLACK as SLACK
 from ..session import Message
 from ..verdict import Counterexample
 from .diagnosis import Cause
@@ -17,7 +18,6 @@ from .results import RELATIVE
 
 SMALL = 2**-10  # at this γ, an in-place sweep differs from a synchronous one only in terms of order γ²
 LARGE = 2.0**30  # a value beside which rewards vanish, also after discounting by SMALL
-SLACK = 0.011  # people write a third as 0.33
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Sweeps:
             return fault(
                 "outcome-dropped", "each outcome overwrites the one before, so only the last counts", "backup", row
             )
-        return Implied(doubt=f"the weights of its next values add up to {small / SMALL:.3g} at most")
+        return Implied(doubt=f"the weights of its next values add up to {small / SMALL:.3g} at most" if small else "")
 
     def discounted_reward(self) -> Implied | None:
         zeros = [0.0] * len(self.final)

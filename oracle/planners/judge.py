@@ -8,7 +8,8 @@ from ..session import Message, Session
 from ..verdict import Subject
 from . import SOLVERS, cases, tied
 from .cases import Family
-from .diagnosis import RIGHT_FORMULA, Cause, diagnose, endless, formula, whole_numbers
+from .diagnosis import Cause, diagnose, endless, whole_numbers
+from .formula import RIGHT_FORMULA, formula
 from .obstacles import is_arithmetic
 from .own import Own, is_absorbing, is_certain
 from .probing import Probe, Search, search, shows, smallest
@@ -84,7 +85,7 @@ class Judge:
         if cause and not cause.certain and self.suits(found, probe):
             cause = self.inferred(probe, cause)
         if not (cause and cause.certain) and (stuck := endless(results, probe.reading, self.improves)):
-            cause = replace(stuck, certain=found.sure)
+            cause = replace(stuck, certain=self.suits(found, probe))
         if cause is None:
             sound = [result for result in ended if standing(result, right) == "right"]
             if not sound or 2 * len(sound) < len(results) + len(failures):

@@ -12,8 +12,9 @@ from ..faults.planning import PAST_THE_END
 from ..session import Message, Session
 from . import cases
 from .diagnosis import Cause, diagnose, of_some_policy
+from .problem import Problem
 from .reading import Reading, gammas, readings, result_of, standing
-from .results import RIGHT, Problem, Result
+from .results import RIGHT, Result
 
 PIN = 0.6  # far from 1, where a missing γ shows and sweeps are few
 WORK = 400_000  # lines for the run at the file's own γ, which comes on top

@@ -7,8 +7,9 @@ from ..session import Message, Session
 from . import cases
 from .cases import Family
 from .diagnosis import Cause, diagnose
+from .problem import Problem
 from .reading import Reading, gammas, readings, result_of, standing
-from .results import Problem, Result
+from .results import Result
 
 BINDINGS = 24  # that run without a crash
 WORK = 150_000  # lines of the user's code over all probes, once FEWEST have been tried
@@ -150,8 +151,9 @@ def search(session: Session, name: str, tasks: Sequence[str], improves: bool) ->
         return seen
     first = next((probe for probe in probes if probe.binding["plain"]), probes[0])
     alone = len({probe.form["moves"] for probe in probes} - {"dense:sn"}) == 1 or first.form["moves"] == "list:pnrd"
-    plain = first.binding["plain"] and not seen.traits["positional"]
-    return replace(seen, probe=first, sure=plain or (first.binding["named"] and alone))
+    unmarked = seen.traits["positional"] and first.form["moves"].startswith("dense")  # arrays show no terminal states
+    sure = first.binding["plain"] or (first.binding["named"] and alone)
+    return replace(seen, probe=first, sure=sure and not unmarked)
 
 
 def borne_out(found: list[tuple[Probe, Result]], improves: bool) -> Probe | None:

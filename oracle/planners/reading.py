@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from math import sqrt
 
 from ..faults.planning import MINIMUM, Backup
+from ..inside.planners import KEPT, LOCAL, RETURNED
 from ..session import Message
-from .results import RIGHT, Problem, Result, Table, is_q
+from .problem import Problem, Table, is_q
+from .results import RIGHT, Result
 
-RETURNED, KEPT, LOCAL = range(3)
 TASKS = {
     "value-iteration": "optimise",
     "policy-iteration": "optimise",

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..session import Message
 from ..verdict import Check, Subject
 from . import cases
+from .blame import blame
 from .diagnosis import Cause, endless
 from .implied import Sweeps
 from .obstacles import obstructed
@@ -12,7 +13,6 @@ from .own import PIN, Outing, Own
 from .probing import Search
 from .reading import Reading
 from .verdicts import Verdicts
-from .worked import blame
 
 STOCK = ("FrozenLake-v1", "CliffWalking-v1")  # for code that was written for one, and does not say which
 SIZED_STOCK = ("FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalking-v1", "Taxi-v4")  # if it may hard-code a size
@@ -64,8 +64,10 @@ def outings_of(own: Own, found: Search | None) -> list[Outing]:
 
 
 def is_right_somewhere(own: Own, found: Search, task: str) -> bool:
-    outing = outings_of(replace(own, tasks=[task], diagnosed=0), found)[0]
-    return outing.right and not outing.reply["endless"]
+    """Naming a fault takes long on a large model, so that is tried only once the first run has come out right."""
+    own = replace(own, tasks=[task])
+    first = outings_of(replace(own, diagnosed=0), found)[0]
+    return first.right and not first.reply["endless"] and not any(o.cause for o in outings_of(own, found))
 
 
 def fault_in(outing: Outing, improves: bool) -> Outing | None:

@@ -6,10 +6,12 @@ from ..catalogue import ALGORITHMS
 from ..session import Message
 from ..verdict import Check, Counterexample, Finding, Subject
 from . import SOLVERS, adapter_for, hint_of
+from .blame import blame
 from .diagnosis import Cause
+from .problem import Problem
 from .reading import TASKS, Reading
-from .results import Problem, Result
-from .worked import blame, lay_out, model_alone
+from .results import Result
+from .worked import lay_out, model_alone
 
 SKIPPED = {
     "values": "it hands out only a policy",

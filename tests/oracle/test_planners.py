@@ -14,15 +14,53 @@ from bellcheck.oracle.course import Course
 from bellcheck.oracle.faults import FAULTS
 from bellcheck.oracle.faults.planning import SLIPS, Backup
 from bellcheck.oracle.files import check_file
+from bellcheck.oracle.inside.planners.models import readings
 from bellcheck.oracle.inside.program import Program
 from bellcheck.oracle.inside.server import answer
 from bellcheck.oracle.planners import cases
-from bellcheck.oracle.planners.results import Problem
+from bellcheck.oracle.planners.problem import Problem
 from bellcheck.oracle.session import Session
 
 SUBMISSIONS = Path(__file__).with_name("submissions")
 RIGHT = sorted(f"{id}/{path.name}" for id in planners.SIGNATURES for path in (SUBMISSIONS / id).glob("*.*py*"))
 TABLE = "value-iteration/gym_table.py"
+ARRAYS = """import numpy as np
+
+def lookahead(T, R, V, s, a, gamma):
+    return R[s, a] + gamma * np.dot(T[s, a], V)
+
+def value_iteration(T, R, gamma, tol):
+    n_states, n_actions = R.shape
+    V = np.zeros(n_states)
+    for sweep in range(100000):
+        delta = 0
+        for s in range(n_states):
+            best = max(lookahead(T, R, V, s, a, gamma) for a in range(n_actions))
+            delta = max(delta, abs(best - V[s]))
+            V[s] = best
+        if delta < tol:
+            break
+    return V
+"""
+SCRIPT = """import gymnasium as gym
+import numpy as np
+
+P, gamma, theta = gym.make("FrozenLake-v1").unwrapped.P, 0.8, 0.1
+V, policy = np.zeros(16), np.zeros(16, int)
+
+def lookahead(s):
+    return [sum(p * (r + gamma * V[s2]) for p, s2, r, done in P[s][a]) for a in P[s]]
+
+while True:
+    old = V.copy()
+    for s in P:
+        V[s] = max(lookahead(s))
+    if np.abs(V - old).max() < theta:
+        break
+for s in P:
+    scores = lookahead(s)
+    policy[s] = np.argmax(scores)
+"""
 WRONG = [
     ("value-iteration/gym_table.py", "r + gamma * V[s2]", "r + V[s2]", "missing-discount"),
     (
@@ -140,6 +178,82 @@ def test_a_fault_is_named(judged, name, old, new, fault):
     text = (SUBMISSIONS / name).read_text(encoding="utf-8")
     if fault not in ("never-stops", "stops-early", "parameter-ignored"):  # those may lie in one of several lines
         assert abs(subject.faults[0].line - text[: text.index(old)].count("\n") - 1) <= 1
+
+
+def edited(*changes):
+    text = ARRAYS
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+def verdict_on(session, text, algorithm="value-iteration"):
+    subject = judging.judge(session(text, algorithm=algorithm, shrink=False))[0][0]
+    return subject.faults[0].id if subject.faults else subject.verdict
+
+
+@pytest.mark.parametrize(
+    ("changes", "due"),
+    [
+        ([], "pass"),
+        ([("V[s] = best", "V[s2] = best"), ("def lookahead(", "def other():\n    s2 = 0\n\ndef lookahead(")], "crash"),
+        ([("        delta = 0\n", "")], "crash"),
+        ([("    n_states, n_actions = R.shape\n", "")], "crash"),
+        ([("V[s] = best", "V[n_states] = best")], "crash"),
+        ([("return V", "return V.max(axis=2)")], "crash"),
+        ([("R[s, a] + gamma", "R[s, a] % 1.5 + gamma")], "wrong-update"),
+        ([("delta = 0", "delta = 1")], "never-stops"),
+        # Each of these may be right on the model that it was written for.
+        ([("range(n_states)", "range(25)")], "unchecked"),
+        ([("range(n_states)", "range(1, n_states + 1)")], "unchecked"),
+        ([("range(n_states)", "range(1, n_states - 1)")], "unchecked"),
+        ([("return V", "return V.reshape(int(n_states**0.5), -1)[-n_actions]")], "unchecked"),
+        # These end by their cap, and with the right values.
+        ([("delta = 0", "delta = 1"), ("100000", "300")], "pass"),
+        ([("if delta < tol", "if delta < tol and sweep > 700")], "pass"),
+    ],
+)
+def test_only_what_no_model_could_excuse_is_a_fault(session, monkeypatch, changes, due):
+    monkeypatch.setattr("bellcheck.oracle.planners.probing.WORK", 5000)
+    assert verdict_on(session, edited(*changes)) == due
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "due"),
+    [
+        ("", "", "pass"),
+        ("np.argmax(scores)", "np.argmax(scores) + 3", "not-greedy"),
+        ("np.argmax(scores)", "int(np.argmax(scores)) // 0", "crash"),
+        ("r + gamma * V[s2]", "gamma * (r + V[s2])", "misplaced-discount"),
+    ],
+)
+def test_a_script_with_a_coarse_tolerance_is_judged_with_its_policy(session, old, new, due):
+    assert verdict_on(session, SCRIPT.replace(old, new)) == due
+
+
+def test_ties_do_not_excuse_a_loop_that_changes_nothing(session):
+    tied = "P = {s: {a: [(1.0, (s + 1) % 3, 1.0, False)] for a in range(2)} for s in range(3)}\n"
+    text = f"""import numpy as np
+{tied}gamma, V, policy = 0.5, np.zeros(3), np.zeros(3, int)
+while True:
+    for sweep in range(5):
+        V = np.array([sum(p * (r + gamma * V[s2]) for p, s2, r, _ in P[s][policy[s]]) for s in P])
+    old = policy
+    Q = np.array([[sum(p * (r + gamma * V[s2]) for p, s2, r, _ in P[s][a]) for a in P[s]] for s in P])
+    policy = np.argmax(Q, axis=1)
+    if policy is old:
+        break
+"""
+    assert verdict_on(session, text, "policy-iteration") == "never-stops"
+    swaps = text.replace("policy is old", "all(policy == old)").replace("(Q, axis", "(Q - 1e-15 * np.eye(2)[old], axis")
+    assert verdict_on(session, swaps, "policy-iteration") == "unchecked"
+
+
+def test_a_policy_under_another_name_is_no_model():
+    table = [[1, 0, 2], [2, 2, 0], [0, 1, 1]]
+    assert readings([("grid", table)], [-1.0])
+    assert not readings([("policy", table), ("grid", table)], [-1.0])
 
 
 def test_the_right_backup_is_the_bellman_operator():

@@ -11,14 +11,13 @@ from typing import Any
 from ..listing import root_name
 from ..rewrite import name_of
 from ..roles import role_of
-from .find import Piece, unbound
+from .describe import unbound
+from .find import Piece
 from .forms import BERKELEY
-from .names import role
+from .names import GIVEN, SIZES, role
 from .syntax import PRODUCTS, Code, names_in
 
 MAX_BINDINGS = 600
-SIZES = ("n-states", "n-actions", "states", "actions", "terminals")
-GIVEN = ("env", "model", "reward", "gamma", "tolerance", "sweeps", *SIZES)
 INPUTS = ("v", "q", "policy", "state", "action")
 TABLES = ["model", "reward", "v", "policy", "q", "env", "states", "actions"]
 SCALARS = ["gamma", "tolerance", "n-states", "n-actions", "sweeps", "state", "action"]
@@ -215,7 +214,8 @@ def spelt_out(code: Code) -> set[tuple[str, str, str | None]]:
     axes += "n" * (axes in indexings(factors, "model") and "n" not in axes)  # a row of probabilities
     if sorted(axes) != sorted("san") or len(rewards) != 1:
         return set()
-    return {(f"dense:{axes}", "dict", reward) for reward in (*rewards, axes) if reward.startswith(*rewards)}
+    indexed = rewards.pop()
+    return {(f"dense:{axes}", "dict", reward) for reward in (indexed, axes) if reward.startswith(indexed)}
 
 
 def bindings(piece: Piece, namespace: dict[str, Any]) -> list[Binding]:

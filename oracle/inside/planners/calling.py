@@ -1,4 +1,4 @@
-"""Loads what a planner needs, calls it, and gathers what it leaves behind."""
+"""Calls a planner, and gathers what it leaves behind."""
 
 import ast
 import inspect
@@ -9,68 +9,15 @@ from types import ModuleType
 from typing import Any
 
 from ..listing import listing
-from ..program import Program, Statement
-from ..rewrite import name_of
 from ..run import LOADING_WORK, Failure, Run
 from ..stubs import Stub
+from . import KEPT, LOCAL, RETURNED
 from .binding import parameters
 from .find import CHOOSERS, Piece
 from .names import role
-from .syntax import Code, Definition, functions_by_name, methods, names_in, parts, stored_in
+from .syntax import Code, functions_by_name, methods
 from .tables import is_number, tabulate, unpacked, unwrapped
-from .watch import ModelSteps, Watch
-
-RETURNED, KEPT, LOCAL = range(3)  # how plainly a table is the result
-
-
-def open_run(program: Program, watch: Watch, seed: int, gamma: float | None, environment: Any = None) -> Run:
-    pins = {} if gamma is None else {"gamma": gamma}
-    environment = environment and tuple(environment)
-    return Run(program, watch, seed=seed, pins=pins, environment=environment, listener=ModelSteps(watch))
-
-
-def statements_for(piece: Piece, with_callers: bool) -> list[Statement]:
-    """The file without the heavy statements, such as training or other planners, that the piece has no need of."""
-    program = piece.program
-    key = ("needed", piece.name, with_callers)
-    if key not in program.memory:
-        index = functions_by_name(program)
-        statements = program.main.statements[: piece.at]
-        codes = {s.node: Code([s.node], index) for s in statements if not isinstance(s.node, Definition)}
-        callers = {s for s, code in codes.items() if piece.node in code.nodes}
-        heavy = {
-            s for s, code in codes.items() if code.nodes[1:] or any(isinstance(p, ast.For | ast.While) for p in code)
-        }
-        wanted, names = set(callers if with_callers else ()), set(piece.whole.globals)
-        names |= {name for s in wanted for name in codes[s].globals}
-        while more := [s for s in codes.keys() - wanted - callers if touched(s, codes[s]) & names]:
-            wanted.update(more)
-            names.update(*(codes[s].globals for s in more))
-        program.memory[key] = [s for s in statements if s.node in wanted or s.node not in heavy]
-    return program.memory[key]
-
-
-def touched(node: ast.stmt, code: Code) -> set[str]:
-    """The globals that a statement may change."""
-    changed = stored_in(node) | (code.stores & code.globals)
-    for part in parts(node):
-        if isinstance(part, ast.Expr) and isinstance(part.value, ast.Call) and name_of(part.value.func) != "print":
-            changed |= names_in(part.value.func) & code.globals - {getattr(f, "name", "") for f in code.nodes}
-            changed |= {name_of(argument) for argument in part.value.args if code.stores}
-    return changed
-
-
-def load(run: Run, piece: Piece) -> list[Failure]:
-    failures = [run.pass_through(statement, run.namespace) for statement in statements_for(piece, False)]
-    refresh(piece)
-    return [failure for failure in failures if failure]
-
-
-def refresh(piece: Piece) -> None:
-    known = piece.program.memory.setdefault("files", {})
-    if known.get(piece.name) != len(piece.program.files):
-        known[piece.name] = len(piece.program.files)
-        piece.forget()
+from .watch import Watch
 
 
 @dataclass
@@ -218,33 +165,3 @@ class Call:
             "declared": self.run.knobs.get("gamma", []),
             "listing": listing(watch.executed, program) + before if with_listing else None,
         }
-
-
-def traits(piece: Piece) -> dict[str, Any]:
-    """What the parent needs to know of the code's text."""
-    code, program = piece.code, piece.program
-    compared = [part for part in code if isinstance(part, ast.Assign | ast.AugAssign | ast.Compare)]
-    changes = " ".join(ast.unparse(p) for p in compared if {"change", "tolerance"} & set(map(role, names_in(p))))
-    index = functions_by_name(program)
-    others = (Code([s.node], index) for s in program.main.statements)
-    users = [other for other in others if piece.node not in other.nodes and (other.iterates or other.samples)]
-    settings = [s.node for s in program.main.statements if isinstance(s.node, ast.Assign | ast.AnnAssign)]
-    settings = [node for node in settings if stored_in(node) & piece.whole.globals]
-    return {
-        "iterates": code.iterates,
-        "solves": code.solves,
-        "multiplies": code.multiplies,
-        "optimises": bool(code.called & CHOOSERS) or any("optim" in ast.unparse(node).lower() for node in code.nodes),
-        "special": code.has_special_cases,
-        "sized": piece.whole.has_fixed_size or any(Code([s], {}).has_fixed_size for s in settings),
-        "positional": code.goes_by_position,
-        "reads_gamma": "gamma" in code.roles,
-        "gamma_idle": not any("gamma" in other.roles for other in users),
-        "costs": any("cost" in name.lower() for name in piece.whole.reads | set(piece.parameters)) or "J" in code.reads,
-        "squared": ("** 2" in changes or "square" in changes) and "sqrt" not in changes,
-        "averaged": "mean" in changes or "average" in changes,
-        "relative": any(k.arg == "rtol" for c in code.calls for k in c.keywords)
-        or "/ (" in changes
-        or "/ max" in changes
-        or "/ np." in changes,
-    }

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from . import SUM_SLACK
 from .names import role
 from .tables import UNREADABLE, entry, is_number
 from .watch import plain
 
 MAX_OUTCOMES = 400_000
 MAX_READINGS = 24
-SUM_SLACK = 0.011  # people write a third as 0.33
 Pairs = dict[tuple[Any, Any], Any]
 Outcome = tuple[float, Any, float | None, bool | None]  # p, next state, reward, done
 Source = tuple[str, Any]

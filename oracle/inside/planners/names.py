@@ -29,6 +29,8 @@ ROLES = {
 }
 PATTERNS = {role: re.compile(pattern) for role, pattern in ROLES.items()}
 EXACT = {"U": "v", "J": "v", "S": "states", "A": "actions", "beta": "gamma", "pi": "policy", "mu": "policy"}
+SIZES = ("n-states", "n-actions", "states", "actions", "terminals")
+GIVEN = ("env", "model", "reward", "gamma", "tolerance", "sweeps", *SIZES)  # what a planner is told
 RENAMED = {
     **dict.fromkeys(("epsilon", "epsilon-floor"), "tolerance"),
     **dict.fromkeys(("episodes", "steps", "max-steps"), "sweeps"),

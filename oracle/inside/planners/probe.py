@@ -7,9 +7,11 @@ from typing import Any
 from ..program import Program
 from ..run import Failure, Run
 from .binding import Binding, bindings, slots
-from .calling import Call, load, open_run, traits
+from .calling import Call
+from .describe import traits
 from .find import Piece, pieces
 from .forms import BERKELEY, Presented
+from .loading import load, open_run
 from .watch import Watch
 
 

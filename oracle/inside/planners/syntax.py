@@ -214,7 +214,8 @@ class Code:
     @cached_property
     def goes_by_position(self) -> bool:
         """Whether it may number its states from 1, or take the first or the last of them for terminal."""
-        ranges = [call.args for call in self.calls if name_of(call.func).endswith("range")]
+        rounds = [part.iter for part in self if isinstance(part, ast.For) and repeats(part)]
+        ranges = [call.args for call in self.calls if name_of(call.func).endswith("range") and call not in rounds]
         stored = [p.slice for p in self if isinstance(p, ast.Subscript) and isinstance(p.ctx, ast.Store)]
         shifted = any(len(bounds) != 1 or isinstance(bounds[0], ast.BinOp) for bounds in ranges)
         return shifted or any(

@@ -154,11 +154,16 @@ class Watch(Tracer):
         if mark.sweeps:
             if self.on_round and not mark.inner:
                 self.on_round(frame)
-            rounds = self.rounds[place] = self.rounds.get(place, 0) + 1
-            self.longest[place] = max(rounds, self.longest.get(place, 0))
-            if rounds > self.most_rounds and self.work > self.most_work and self.is_open(frame, mark, self.caps[place]):
-                self.give_up(frame, mark, place)
-            self.latest = place
+            self.longest.setdefault(place, 0)
+            if frame.f_lineno in mark.body:  # the loop's own line may be heard of several times a round
+                self.count_round(frame, mark, place)
+
+    def count_round(self, frame: FrameType, mark: Mark, place: tuple[str, int]) -> None:
+        rounds = self.rounds[place] = self.rounds.get(place, 0) + 1
+        self.longest[place] = max(rounds, self.longest[place])
+        if rounds > self.most_rounds and self.work > self.most_work and self.is_open(frame, mark, self.caps[place]):
+            self.give_up(frame, mark, place)
+        self.latest = place
 
     def give_up(self, frame: FrameType, mark: Mark, place: tuple[str, int]) -> None:
         """Stops the code, after one more round to see whether its tables still change."""
