@@ -10,8 +10,8 @@ from . import SOLVERS, cases, tied
 from .cases import Family
 from .diagnosis import Cause, diagnose, endless, whole_numbers
 from .formula import RIGHT_FORMULA, formula
-from .obstacles import is_arithmetic
-from .own import Own, is_absorbing, is_certain
+from .obstacles import as_it_asks, is_arithmetic, is_raised_as_written
+from .own import PIN, Own, is_absorbing, is_certain
 from .probing import Probe, Search, search, shows, smallest
 from .reading import TASKS, Reading, standing
 from .results import Result
@@ -48,7 +48,17 @@ class Judge:
             return self.says.unchecked("template", "it is still the template: nothing in it works out a value")
         found = search(self.session, self.piece["name"], self.tasks, self.improves) if self.piece["callable"] else None
         subject = self.on_probes(found, found.probe) if found and found.probe else self.on_its_own(found)
-        return self.with_companion(subject)
+        return self.with_companion(self.own_crash(subject, found) or subject)
+
+    def own_crash(self, subject: Subject, found: Search | None) -> Subject | None:
+        """It passed, but not on the form of model that it spells out. The file's own call may show which is meant."""
+        if subject.verdict != "pass" or not found or not found.plain or (found.probe and found.probe.binding["plain"]):
+            return None
+        reply = self.own.ask(PIN)
+        if reply["ran"]:
+            return self.says.crashed(reply["failure"]) if is_raised_as_written(self.own, reply) else None
+        asked = None if found.probe else as_it_asks(self.own, self.says, found)
+        return asked if asked and asked.verdict == "fail" else None
 
     def on_its_own(self, found: Search | None) -> Subject:
         return tied.on_its_own(self.own, self.says, found)
@@ -85,7 +95,8 @@ class Judge:
         if cause and not cause.certain and self.suits(found, probe):
             cause = self.inferred(probe, cause)
         if not (cause and cause.certain) and (stuck := endless(results, probe.reading, self.improves)):
-            cause = replace(stuck, certain=self.suits(found, probe))
+            settled = any(stuck.explains(result) and result.values and result.settles(right) for result in results)
+            cause = replace(stuck, certain=self.suits(found, probe) or (found.sure and settled))
         if cause is None:
             sound = [result for result in ended if standing(result, right) == "right"]
             if not sound or 2 * len(sound) < len(results) + len(failures):

@@ -33,6 +33,8 @@ def obstructed(own: Own, says: Verdicts, reply: Message, found: Search | None) -
         if reply["models"]:
             return says.unchecked("unclear", "its results fit neither the model as bellcheck read it nor a known fault")
         return says.unchecked("no-model", "it ran, but its model is not kept anywhere that bellcheck can read")
+    if reply.get("endless") and reply["endless"]["swapping"] and own.improves:
+        return says.unchecked("unclear", "it does not end, but it may only be swapping tied actions")
     if found and found.plain and not reply["missing"] and (subject := as_it_asks(own, says, found)):
         return subject
     if found and found.probe and not failure:

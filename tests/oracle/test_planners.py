@@ -204,6 +204,7 @@ def verdict_on(session, text, algorithm="value-iteration"):
         ([("return V", "return V.max(axis=2)")], "crash"),
         ([("R[s, a] + gamma", "R[s, a] % 1.5 + gamma")], "wrong-update"),
         ([("delta = 0", "delta = 1")], "never-stops"),
+        ([("break", "continue")], "never-stops"),
         # Each of these may be right on the model that it was written for.
         ([("range(n_states)", "range(25)")], "unchecked"),
         ([("range(n_states)", "range(1, n_states + 1)")], "unchecked"),
@@ -248,6 +249,15 @@ while True:
     assert verdict_on(session, text, "policy-iteration") == "never-stops"
     swaps = text.replace("policy is old", "all(policy == old)").replace("(Q, axis", "(Q - 1e-15 * np.eye(2)[old], axis")
     assert verdict_on(session, swaps, "policy-iteration") == "unchecked"
+
+
+def test_the_files_own_call_settles_which_form_is_meant(session):
+    text = (SUBMISSIONS / TABLE).read_text(encoding="utf-8")
+    text = text.replace("s in P:", "s in range(len(P)):").replace(
+        "a in P[s]", "a in range(len(P[-1]))"
+    )  # right for a list, and not for a dictionary
+    assert verdict_on(session, text) == "pass"
+    assert verdict_on(session, text + "\nvalue_iteration({0: {0: [(1.0, 0, 1.0, False)]}}, 0.5, 0.01)\n") == "crash"
 
 
 def test_a_policy_under_another_name_is_no_model():

@@ -96,8 +96,11 @@ def stops_of(loop: Loop, varying: set[str]) -> list[str]:
     if any(names_in(test) & counting(loop) and not is_bound(test) for test in tests):
         return []
     tests += [loop.test] if isinstance(loop, ast.While) else []
-    named = [p for test in tests for p in parts(test) if isinstance(p, ast.Name) and role(p.id) == "tolerance"]
-    return [*map(ast.unparse, named), *(text for test in tests for text in tolerances_in(test, varying))]
+    named = [p for test in tests for p in parts(test) if isinstance(p, ast.Name | ast.Attribute)]
+    return [
+        *(ast.unparse(p) for p in named if role(name_of(p)) == "tolerance"),
+        *(text for test in tests for text in tolerances_in(test, varying)),
+    ]
 
 
 def is_bound(test: ast.expr) -> bool:

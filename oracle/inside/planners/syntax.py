@@ -209,7 +209,9 @@ class Code:
         displays = [p.elts for p in self if isinstance(p, ast.List | ast.Tuple | ast.Set)]
         displays += [p.values for p in self if isinstance(p, ast.Dict)]
         listed = any(sum(isinstance(item, ast.Constant) for item in items) > 1 for items in displays)
-        return listed or any(2 <= abs(number) < 10_000 and number.is_integer() for number in self.numbers)
+        taken_off = [p.right for p in self if isinstance(p, ast.BinOp) and isinstance(p.op, ast.Sub)]
+        numbers = [p.value for p in self if isinstance(p, ast.Constant) and p not in taken_off]
+        return listed or any(type(number) is int and 2 <= number < 10_000 for number in numbers)
 
     @cached_property
     def goes_by_position(self) -> bool:
