@@ -145,15 +145,20 @@ def examine(submission, world):
 
 def check_choices(steps):
     """The count of non-greedy actions has a variance below its mean, so six deviations are far beyond chance."""
-    chosen, due, most = Counter(), Counter(), 0
+    chosen, due, beyond, most = Counter(), Counter(), Counter(), 0
     for step in steps:
         worse = set.intersection(*({a for a, value in enumerate(row) if value < row.max()} for row in step.rows))
         chosen[step.a] += step.a in worse
         due.update(dict.fromkeys(worse, step.given.epsilon / len(step.next_row)))
+        if len(worse) == len(step.next_row) - 1:  # by how many places an action is past the one greedy action
+            (best,) = set(range(len(step.next_row))) - worse
+            beyond[(step.a - best) % len(step.next_row)] += step.a in worse
         most += step.given.epsilon * bool(worse)
     if chosen.total() > most + 6 * most**0.5 + 6:
         raise Broken("choice: too seldom greedy")
     if any(due[a] > 16 and not chosen[a] for a in due):  # by chance, once in e**16
+        raise Broken("choice: an action is never explored")
+    if beyond.total() > 64 and not all(beyond[k] for k in range(1, len(steps[0].next_row))):  # (2/3)**64 < e**-25
         raise Broken("choice: an action is never explored")
     if not due.total() - 4 * due.total() ** 0.5 <= chosen.total() <= most + 4 * most**0.5 + 1:
         raise Unclear("it explores at another rate")
@@ -165,9 +170,18 @@ def check_updates(style, runs):
             moved = [(tables, [replace(s, r=s.r + shifts[s.terminated]) for s in steps]) for tables, steps in runs]
             if follows_rule(style, moved):
                 raise Unclear("it rewrites rewards, which is allowed")
+        if style.cap and follows_rule(SimpleNamespace(**vars(style) | {"api": "old"}), never_truncated(runs)):
+            raise Unclear("it masks at a step cap of its own, which may be no time limit")
         raise Broken("update")
     if style.algorithm == "dyna-q" and runs and runs[0][1] and not any(step.planned for step in runs[0][1]):
         raise Broken("update: no planning")
+
+
+def never_truncated(runs):
+    """So that only the code's own cap can be taken for a time limit. A truncation at that very step is the API's."""
+    return [
+        (tables, [replace(s, truncated=False, age=0) if s.truncated else s for s in steps]) for tables, steps in runs
+    ]
 
 
 def follows_rule(style, runs):

@@ -83,7 +83,7 @@ class Run:
         self.taps = Taps(self.listener, self.patch)
         self.importer = Importer(program, self.run_module, self.patch, lambda id, **kw: self.make(id, width, **kw))
         self.made: list[Any] = []
-        self.seeds = count(seed * 1000 + 1)
+        self.seeds = count(seed * 1000 % 2**31 + 1)  # numpy takes 32 bits
         self.undo = ExitStack()
         self.builtins = vars(builtins) | {
             "__import__": self.importer,

@@ -23,7 +23,8 @@ USUAL_REWARDS = ((0, 1), (-1, -100), (-1, -10, 20), (-1, 0, 1))  # code may have
 # Errors of arithmetic and of logic, as "type: message". Others may come from a state or a table in another form.
 ALWAYS = re.compile(
     r"^(IllegalAction|UnboundLocalError|RecursionError|OverflowError)|slice step|must not be zero"
-    r"|'(numpy\.)?(float|complex)\d*' object cannot be interpreted|indices must be integers.*float|not 'complex'"
+    r"|'(numpy\.)?(float|complex)\d*' object cannot be interpreted|indices must be integers.*float"
+    r"|^TypeError.*'complex'"
 )
 # These may also come from an agent's count or list that its own loop would have filled.
 IF_SET_UP = re.compile(
@@ -80,13 +81,14 @@ class Crash:
         if self.way["loop"] not in ("own", "memory") and not set(self.relevance["held"]) <= READY_AT_ONCE:
             return False
         if OUT_OF_RANGE.search(said):
-            return bool(self.shot.take and self.shot.take["holds_values"])
+            take = self.shot.take  # with no steps, it has failed within its first
+            return bool(take and (take["holds_values"] or not take["steps"]))
         return bool(IF_SET_UP.search(said)) and "legal-actions" not in supplied
 
     def recurs(self) -> Iterator[bool]:
         """In each world, with the code's own constants. A crash may take luck, so each gets several tries."""
         home_made = self.shot.reply["home_made"]
-        tied = self.way["loop"] == "own" and "env" not in self.shot.reply["supplied"]
+        tied = is_tied(self.way, self.shot)
         if tied or home_made:
             runs = (Trial(self.session, self.way).shoot("own", STEPS, {}, seed=seed) for seed in range(TRIES))
             yield any(map(self.again, runs))
@@ -95,12 +97,18 @@ class Crash:
             rewards = USUAL_REWARDS[n % len(USUAL_REWARDS)] if by_cases else MIXED
             trial = Trial(self.session, self.way | {"actions": count})
             steps = min(STEPS, count * (self.steps + 4))
-            runs = (trial.shoot("probe", steps, {}, script(seed, rewards, steps), seed=seed) for seed in range(TRIES))
+            seeds = range(min(TRIES, 3 * STEPS // steps))
+            runs = (trial.shoot("probe", steps, {}, script(seed, rewards, steps), seed=seed) for seed in seeds)
             yield any(self.again(shot) and (tied or follows_the_count(shot, count)) for shot in runs)
 
     def again(self, shot: Shot) -> bool:
         found = first_crash(shot, self.outline)
         return found is not None and likeness(found) == likeness(self.failure)
+
+
+def is_tied(way: Way, shot: Shot) -> bool:
+    """Whether a loop finds its environment itself."""
+    return way["loop"] == "own" and "env" not in shot.reply["supplied"]
 
 
 def likeness(failure: Failure) -> object:

@@ -4,7 +4,6 @@ Accounts are tried from the least free to the most, since one with a free rate c
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, product
@@ -15,7 +14,7 @@ from ..faults.learning import LEARNING
 from ..faults.slips import Slip
 from .fit import Fit, fit
 from .reading import ON_STATES, REFERENCES, WHOLE_EPISODE, Reading, variants
-from .recording import Recording, Step, Unknown
+from .recording import Recording, Step
 
 MIN_UPDATES = 12
 MIN_BOOTSTRAPS = 4
@@ -198,10 +197,10 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
         sized = [
             (move.step.reward, e[0][0]) for move, e in found.solved if len(e) == 1 and move.step.terminated in changed
         ]
+        if set(found.alphas) == {1} and 1 not in evidence.declared("alpha"):
+            return False  # with a step size of 1, any term added to the update looks like a reward
         lost = (lambda r: 0, lambda r: -r, abs, lambda r: r * found.reading.gamma)
-        return not lets_in_the_terminal_row(found) and not any(
-            all(abs(value - slip(reward)) < 1e-4 for reward, value in sized if reward) for slip in lost
-        )
+        return not any(all(abs(value - slip(reward)) < 1e-4 for reward, value in sized if reward) for slip in lost)
     sure = [estimates[0] for _, estimates in found.solved if len(estimates) == 1]
 
     def is_always(number: float) -> bool:
@@ -213,18 +212,6 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
     mistaken = [value for role in ("gamma", "epsilon", "lambda") for value in evidence.declared(role)] + [1.0]
     from_traces = found.reading.family == "traces" and steady and not any(map(is_always, evidence.spare))
     return not (evidence.has_alpha and (from_traces or any(map(is_always, mistaken))))
-
-
-def lets_in_the_terminal_row(found: Fit) -> bool:
-    """Whether what seems a bonus for ending is a whole multiple of the discounted value behind the end."""
-    multiples = set()
-    for move, ((reward, _), *_) in found.solved:
-        behind = 0.0
-        with suppress(Unknown):
-            behind = max(move.before.row(move.step.next_state).values()) * move.step.terminated
-        bonus = round(reward - move.step.reward, 4)
-        multiples |= {round(bonus / (found.reading.gamma * behind), 3) if behind else 0.5} if bonus else set()
-    return found.reading.gamma < 1 and len(multiples) == 1 and float(*multiples).is_integer()
 
 
 def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:

@@ -10,7 +10,7 @@ from ..sandbox import Stopped
 from ..session import Candidate, Message, Session
 from ..verdict import Subject
 from . import failures
-from .blame import Crash
+from .blame import Crash, is_tied
 from .failures import Failure
 from .judge import judge
 from .layout import Layout
@@ -42,6 +42,7 @@ class Finder:
     found: dict[Any, Candidate] = field(default_factory=dict)
     ran: list[Message] = field(default_factory=list)  # the functions that the file's own run called
     called: list[tuple[list[Message], list[str]]] = field(default_factory=list)  # by each learner, with its names
+    own_errors: set[str] = field(default_factory=set)  # with which the file's own run crashed
 
     @property
     def is_for_a_planner(self) -> bool:
@@ -142,6 +143,7 @@ class Finder:
             take = next((take for take in shot.reply["takes"] if take["statement"] == failure["statement"]), None)
             minor = (redone and bool(places[0]["cell"])) or (bool(self.found) and not claim and not hint)
             self.add_verdict(failures.crashed(name, claim, failure, self.outline, take), hint, names, minor)
+            self.own_errors.add(failure["error"])
             self.called.append(([place | {"line": None} for place in places], names))
         else:
             self.add_verdict(failures.obstructed(name, None, failure, self.outline), claim or hint, names, part=True)
@@ -194,7 +196,10 @@ class Finder:
         for way in (way for way in definition["ways"] if way.get("update") not in settled):
             if way.get("inline"):  # its dynamics may still be a function that can be tapped
                 yield (tapped := way | {"inline": False}), survey(self.session, tapped)
-            yield (way := way | initial), (shot := survey(self.session, way))
+            shot = survey(self.session, way := way | initial)
+            if is_tied(way, shot) and failures.first_crash(shot, self.outline):  # the probe may be to blame
+                shot = shot if failures.first_crash(own := survey(self.session, way, "own"), self.outline) else own
+            yield way, shot
             clean = all(failure["kind"] == "stopped" or failure["interrupted"] for failure in shot.reply["failures"])
             if clean and not way.get("guessed"):
                 settled.add(way.get("update"))
@@ -211,7 +216,7 @@ class Finder:
                     break
                 continue
             if not way.get("act") and (mute := next((crash for crash in failed if crash.way.get("act")), None)):
-                if mute.is_its_own():
+                if mute.failure["error"] in self.own_errors or mute.is_its_own():
                     subject = failures.crashed(name, claim_of(names), mute.failure, self.outline, mute.shot.take)
                     return self.add_verdict(subject, claimed_by(definition["prose"], "learner"), [*names, name], False)
                 raised = f"{mute.failure['error']}: {mute.failure['message'][:80]}"

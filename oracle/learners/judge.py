@@ -30,6 +30,7 @@ def judge(learner: Learner, algorithm: str) -> Subject:
     if account is None:
         return unexplained(hearing)
     charge = charges.wrong_rule(hearing, account) or charges.wrong_claim(hearing, account)
+    charge = charge or charges.discounted_bonus(hearing, account)
     doubt = doubts.about_driving(hearing, account) if charge else doubts.about_passing(hearing, account)
     return doubt or conclude(hearing, account, charge)
 

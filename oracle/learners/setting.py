@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .diagnosis import Account
+from .diagnosis import Account, nearest_miss
 from .fit import fit
 from .hearing import AT_EPISODE_ENDS, Hearing
 from .learner import MOST_STEPS
@@ -24,13 +24,19 @@ def in_its_setting(hearing: Hearing) -> Account | None:
         own = replace(own, fault=None, slip=None)
     if not own and not account and hearing.pins:  # the constants that we changed may be to blame
         unpinned = hearing.account([hearing.at_home("real", {})])
-        own = unpinned if hearing.is_right(unpinned) else None
+        own = unpinned if unpinned and hearing.is_right(unpinned) and meets_the_doubt(hearing, unpinned) else None
     if not own and account and fits_at_home(hearing, account):  # too little happens there to tell more
         own = replace(account, fault=None, slip=None)
     if hearing.is_right(own):
         why = f": elsewhere {account.slip.message}" if account and account.slip else ""
         hearing.notes.append(note("needs-its-own-setting", f"it is exact on its own environment only{why}"))
     return own or account
+
+
+def meets_the_doubt(hearing: Hearing, account: Account) -> bool:
+    """A run in which no episode terminates can't clear code that went wrong on a terminal step."""
+    miss = next((nearest_miss(hearing.algorithm, found) for found in hearing.evidence(hearing.own)), None)
+    return account.fit.terminal > 0 or not (miss is not None and miss.mismatch and miss.mismatch[1].step.terminated)
 
 
 def also_drops_bootstrap(hearing: Hearing, account: Account) -> bool:

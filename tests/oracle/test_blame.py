@@ -88,6 +88,23 @@ def test_a_pass_says_that_the_choice_of_action_could_not_be_run(judged):
     assert "AttributeError" in next(check.detail for check in subject.checks if check.id == "action-choice")
 
 
+def test_a_loop_that_builds_its_environment_is_judged_there_if_the_probe_upsets_it(judge):
+    text = """
+import gymnasium as gym, numpy as np
+def q_learning(alpha=0.1, gamma=0.9):
+    env, Q = gym.make("CliffWalking-v1"), np.zeros((48, 4))
+    while True:
+        (s, _), terminated = env.reset(), False
+        while not terminated:
+            s2, r, terminated, _, _ = env.step(a := env.action_space.sample())
+            print({-1: "step", -100: "fall"}[r])
+            Q[s, a] += alpha * (r + gamma * Q[s2].max() - Q[s, a])
+            s = s2
+"""
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert subject.verdict == "pass", subject.reason
+
+
 def test_a_name_whose_import_failed_is_not_misspelt(judged):
     assert judged(Q, "import numpy as np", "from numpy.gone import np").verdict == "unchecked"
 

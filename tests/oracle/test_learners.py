@@ -277,3 +277,13 @@ def test_sizes_are_there_under_a_course_s_own_names(judge):
     text = read(Q).replace("observation_space.n", "n_states").replace("action_space.n", "num_actions")
     (subject,), _ = judge(text, algorithm="q-learning")
     assert subject.verdict == "pass", subject.reason
+
+
+@pytest.mark.parametrize(("bonus", "faults"), [("3", []), ("3 * gamma", ["bootstrap-past-terminal"])])
+def test_a_bonus_for_ending_is_a_reward_only_if_it_is_not_discounted(judged, bonus, faults):
+    assert ids(judged(Q, "r if terminated", f"r + {bonus} if terminated").faults) == faults
+
+
+@pytest.mark.parametrize("seed", [4295, 10**12])
+def test_a_large_seed_is_a_seed_like_any_other(judged, seed):
+    assert judged(Q, "np.random.randint(", "np.random.RandomState().randint(", seed=seed).verdict == "pass"

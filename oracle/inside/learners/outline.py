@@ -28,7 +28,8 @@ def outline(program: Program, algorithm: str | None) -> dict[str, Any]:
         for subject in subjects_in(own, run.namespace, run.taps.classes, program, algorithm):
             code = subject.pop("code")
             ids = list(dict.fromkeys(environments(envs if subject["kind"] == "loop" else [], program.text)))
-            ids = ["FrozenLake-v1", *ids[:-1], "small"] if subject["kind"] != "loop" else ids
+            small = ["small"] * (subject["kind"] != "choice")  # for code that may have a small table built in
+            ids = ["FrozenLake-v1", *ids[:-1], *small] if subject["kind"] != "loop" else ids
             body = reach(text_of(code), program)
             said = {"counts_states": re.search(r"observation_space\.n\b", body) is not None}
             ways = [

@@ -32,6 +32,7 @@ def backward_slice(code: dict[ast.stmt, str], needed: set[str]) -> set[ast.stmt]
     gives = {
         node: {function} - loops if isinstance(node, ast.Return) else written(node) for node, function in code.items()
     }
+    needed |= {name for names in gives.values() for name in names if role_of(name) == "terminated"}
     kept = added = {node for node in code if takes_a_step(node) or updates_a_table(node)}
     while True:
         needed |= {name_of(part) for node in added for part in parts(node) if not isinstance(part, ast.Constant)} - {""}
