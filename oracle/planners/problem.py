@@ -53,6 +53,11 @@ class Problem:
         """Whether a policy is evaluated that could not be read, and was taken to be the uniform one."""
         return self.policy is not None and not any(self.policy)
 
+    @property
+    def numbers_its_actions(self) -> bool:
+        """Whether they are 0, 1, 2 and so on."""
+        return all(name == str(a) for a, name in enumerate(self.actions))
+
     def choose(self, backup: Backup, state: int, row: Sequence[float]) -> float:
         """A state's value from those of the actions that it offers."""
         if not row:

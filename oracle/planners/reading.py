@@ -54,13 +54,12 @@ def is_policy(table: Message, problem: Problem) -> bool:
 def holds_no_actions(table: Message, problem: Problem) -> bool:
     """Whether it is filled with integers where actions are numbered, and they are no actions from 1, nor successors."""
     count = len(problem.outcomes[0])
-    if not table["integers"] or not table["values"] or is_q(table["values"]):
-        return False
-    if [problem.action_name(a) for a in range(count)] != list(map(str, range(count))):
+    if not table["integers"] or not table["values"] or is_q(table["values"]) or not problem.numbers_its_actions:
         return False
     picks = {s: table["values"][s] for s in problem.scored}
     successors = all(any(o[1] == n for listed in problem.outcomes[s] for o in listed) for s, n in picks.items())
-    return count < max(picks.values()) <= 2 * count and not successors
+    beyond = count < max(picks.values()) <= 2 * count or -count <= min(picks.values()) < -1  # further off is a code
+    return beyond and not successors
 
 
 def readings(task: str, tables: Message, problem: Problem, inputs: Message, traits: Message) -> Iterator[Reading]:
@@ -77,6 +76,7 @@ def readings(task: str, tables: Message, problem: Problem, inputs: Message, trai
         slot for slot in policies if tables[slot]["rank"] <= (KEPT if rank < LOCAL or task == "improve" else LOCAL)
     ]
     handed = [slot for slot in handed if tables[slot]["rank"] == RETURNED or tables[slot]["role"] == "policy"]
+    handed = [] if traits["counts_from_one"] and problem.numbers_its_actions else handed
     policy = min(handed, key=lambda slot: (tables[slot]["rank"], tables[slot]["role"] is None), default=None)
     rights = [RIGHT, MINIMUM.of(RIGHT)] if traits["costs"] else [RIGHT]
     if task == "improve":

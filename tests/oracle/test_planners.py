@@ -225,6 +225,8 @@ def test_only_what_no_model_could_excuse_is_a_fault(session, monkeypatch, change
     [
         ("", "", "pass"),
         ("np.argmax(scores)", "np.argmax(scores) + 3", "not-greedy"),
+        ("np.argmax(scores)", "np.argmax(scores) - 3", "not-greedy"),
+        ("np.argmax(scores)", "np.argmax(scores) + 1", "pass"),
         ("np.argmax(scores)", "int(np.argmax(scores)) // 0", "crash"),
         ("r + gamma * V[s2]", "gamma * (r + V[s2])", "misplaced-discount"),
     ],

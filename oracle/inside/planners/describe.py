@@ -131,6 +131,13 @@ def survey(program: Program) -> dict[str, Any]:
     return program.memory["survey"]
 
 
+def counts_from_one(nodes: list[ast.AST]) -> bool:
+    """Whether it hands out `argmax(...) + 1`, as courses do that number their actions from 1."""
+    values = [part.value for node in nodes for part in parts(node) if isinstance(part, ast.Assign | ast.Return)]
+    sums = [value for value in values if isinstance(value, ast.BinOp) and isinstance(value.op, ast.Add)]
+    return any(ast.unparse(p.right) == "1" and names_in(p.left) & {"argmax", "argmin"} for p in sums)
+
+
 def traits(piece: Piece) -> dict[str, Any]:
     """What the parent needs to know of the code's text."""
     code, program = piece.code, piece.program
@@ -141,6 +148,7 @@ def traits(piece: Piece) -> dict[str, Any]:
     users = [other for other in others if piece.node not in other.nodes and (other.iterates or other.samples)]
     settings = [s.node for s in program.main.statements if isinstance(s.node, ast.Assign | ast.AnnAssign)]
     settings = [node for node in settings if stored_in(node) & piece.whole.globals]
+    later = [] if piece.at is None else [s.node for s in program.main.statements[piece.at + 1 :]]
     return {
         "iterates": code.iterates,
         "multiplies": code.multiplies,
@@ -148,6 +156,7 @@ def traits(piece: Piece) -> dict[str, Any]:
         "special": code.has_special_cases,
         "sized": piece.whole.has_fixed_size or any(Code([s], {}).has_fixed_size for s in settings),
         "positional": code.goes_by_position,
+        "counts_from_one": counts_from_one([*code.nodes, *later]),
         "reads_gamma": "gamma" in code.roles,
         "gamma_idle": not any("gamma" in other.roles for other in users),
         "costs": any("cost" in name.lower() for name in piece.whole.reads | set(piece.parameters)) or "J" in code.reads,
