@@ -74,7 +74,8 @@ class Run:
         environment: tuple[str, dict[str, Any]] | None = None,
         listener: Listener | None = None,
     ) -> None:
-        self.program, self.seed, self.width, self.environment = program, seed, width, environment
+        self.program, self.width, self.environment = program, width, environment
+        self.seed = seed % 2**31  # numpy takes 32 bits
         self.pins = pins or {}
         self.knobs: dict[str, list[float]] = {}
         self.tracer = tracer or Tracer()
@@ -83,7 +84,7 @@ class Run:
         self.taps = Taps(self.listener, self.patch)
         self.importer = Importer(program, self.run_module, self.patch, lambda id, **kw: self.make(id, width, **kw))
         self.made: list[Any] = []
-        self.seeds = count(seed * 1000 % 2**31 + 1)  # numpy takes 32 bits
+        self.seeds = count(seed * 1000 % 2**31 + 1)
         self.undo = ExitStack()
         self.builtins = vars(builtins) | {
             "__import__": self.importer,

@@ -9,11 +9,12 @@ from functools import cached_property
 from itertools import chain, product
 
 from ...algorithms import rules
+from ..catalogue import ON_STATES, REFERENCES
 from ..faults.fault import Fault
 from ..faults.learning import LEARNING
 from ..faults.slips import Slip
 from .fit import Fit, fit
-from .reading import ON_STATES, REFERENCES, WHOLE_EPISODE, Reading, variants
+from .reading import WHOLE_EPISODE, Reading, variants
 from .recording import Recording, Step
 
 MIN_UPDATES = 12

@@ -2,12 +2,13 @@
 
 import re
 
+from ..catalogue import ONE_STEP
 from ..verdict import Subject
 from .charges import REWRITES_REWARD
 from .diagnosis import Account, Evidence
 from .fit import Fit, fit
 from .hearing import Hearing
-from .reading import ONE_STEP, WHOLE_EPISODE, Reading
+from .reading import WHOLE_EPISODE, Reading
 
 NO_REFERENCE = re.compile(
     r"(?i)importance|kappa|priorit|tree_?backup|replay|feature|tiling|hysteretic|momentum|retrace|\brho\b"

@@ -4,6 +4,7 @@ import math
 import re
 from typing import Any
 
+from ..catalogue import ALGORITHMS
 from ..inside.roles import role_of
 from ..session import Message
 from ..verdict import Check, Finding, Subject
@@ -23,23 +24,10 @@ def {function}({parameters}):
     """Call your code here{duty}."""
     ...
 '''
-SIGNATURES = {
-    "td0": "V, state, reward, next_state, terminated, alpha, gamma",
-    "q-learning": "Q, state, action, reward, next_state, terminated, alpha, gamma",
-    "sarsa": "Q, state, action, reward, next_state, next_action, terminated, alpha, gamma",
-    "expected-sarsa": "Q, state, action, reward, next_state, terminated, alpha, gamma, epsilon",
-    "epsilon-greedy": "Q, state, epsilon",
-    "td-lambda": "env, policy, episodes, alpha, gamma, lam",
-    "mc-prediction": "env, policy, episodes, gamma",
-    "sarsa-lambda": "env, episodes, alpha, gamma, epsilon, lam",
-    "watkins-q-lambda": "env, episodes, alpha, gamma, epsilon, lam",
-    "n-step-sarsa": "env, episodes, alpha, gamma, epsilon, n",
-    "dyna-q": "env, episodes, alpha, gamma, epsilon, planning_steps",
-}
 
 
 def adapter_for(algorithm: str | None) -> str:
-    parameters = SIGNATURES.get(algorithm or "q-learning", "env, episodes, alpha, gamma, epsilon")
+    parameters = ALGORITHMS[algorithm or "q-learning"].adapter
     duty = (
         ", training on this Gymnasium environment" if parameters.startswith("env") else ", changing the table in place"
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ..catalogue import ALGORITHMS, ONE_STEP
 from ..locate import Place, Statement, blame
 from ..verdict import Counterexample, Finding, Subject
 from . import failures
@@ -9,8 +10,7 @@ from .choice import picks
 from .diagnosis import Account, Evidence, identify
 from .learner import MOST_STEPS, Learner
 from .notes import course_rewards
-from .reading import ONE_STEP
-from .trial import MIXED, NEGATIVE, TIES, Shot, evidence_from, pins_for, script
+from .trial import MIXED, NEGATIVE, PINS, TIES, Shot, evidence_from, script
 
 STEPS = 160
 TIE_RUNS = 5
@@ -28,16 +28,14 @@ class Charge:
     case: Counterexample | None = None
 
 
-def is_greedy(evidence: Evidence) -> bool:
-    return not any(pick.explores for recording in evidence.recordings for pick in picks(recording))
-
-
-def under_a_uniform_policy(evidence: Evidence) -> Evidence | None:
-    """The evidence with ε = 1, if the code holds no ε and mostly leaves the greedy action."""
+def with_implied_epsilon(evidence: Evidence) -> Evidence | None:
+    """For code that holds no ε: the evidence with ε = 0 if it is always greedy, and with ε = 1 if it mostly is not."""
     choices = [pick for recording in evidence.recordings for pick in picks(recording)]
-    if any("epsilon" in pick.step.settings for pick in choices) or 2 * sum(p.explores for p in choices) <= len(choices):
+    explored = sum(pick.explores for pick in choices)
+    if any("epsilon" in pick.step.settings for pick in choices) or 0 < 2 * explored <= len(choices):
         return None
-    return replace(evidence, recordings=[replace(r, pins=r.pins | {"epsilon": 1.0}) for r in evidence.recordings])
+    pins = {"epsilon": float(explored > 0)}
+    return replace(evidence, recordings=[replace(r, pins=r.pins | pins) for r in evidence.recordings])
 
 
 class Hearing:
@@ -46,7 +44,7 @@ class Hearing:
     def __init__(self, learner: Learner, algorithm: str) -> None:
         self.learner, self.algorithm, self.trial = learner, algorithm, learner.trial
         self.way, self.take = learner.trial.way, learner.take
-        self.pins = pins_for(algorithm) if learner.survey.pins else {}
+        self.pins = PINS | ALGORITHMS[algorithm].pins if learner.survey.pins else {}
         self.notes: list[Finding] = []
         self.probes = self.probe()
         unfloored = {role: value for role, value in self.pins.items() if role != "epsilon-floor"}  # so that ε may fall
@@ -97,15 +95,10 @@ class Hearing:
         accounts = []
         for evidence in self.evidence(shots):
             account = identify(evidence, [self.algorithm], faulty=True)
-            if (
-                account
-                and (account.algorithm, self.algorithm) == ("q-learning", "expected-sarsa")
-                and is_greedy(evidence)
-            ):
-                account = replace(account, algorithm=self.algorithm)  # under a greedy policy the two are one
-            elif self.algorithm == "expected-sarsa" and not self.is_right(account):
-                uniform = under_a_uniform_policy(evidence)
-                account = (uniform and identify(uniform, [self.algorithm], faulty=False)) or account
+            if self.algorithm == "expected-sarsa" and not self.is_right(account):
+                implied = with_implied_epsilon(evidence)
+                other = implied and identify(implied, [self.algorithm])
+                account = other if self.is_right(other) else account
             accounts.append(account)
             if self.is_right(accounts[-1]):
                 return accounts[-1]

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..catalogue import ALGORITHMS
+from ..catalogue import ALGORITHMS, REFERENCES
 from ..session import Message
 from .diagnosis import Account, Evidence, as_reference, candidates, identify, suits
 from .layout import Layout, Take
-from .reading import REFERENCES
 from .trial import Shot, Trial, evidence_from
 
 MOST_STEPS = 4000  # in an environment whose episodes can't be hastened

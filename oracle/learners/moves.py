@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, islice, product
 from typing import Any, NamedTuple
 
 from ...algorithms import rules
@@ -258,7 +258,7 @@ def trace_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
             if beam is None:
                 break
             if last and not step.first:
-                beam = [(z if kept else {}, old) for z, old in beam for kept in keeps(reading, last)]
+                beam = [(z if kept else {}, old) for (z, old), kept in product(beam, keeps(reading, last))]
             cell = reading.cell(step, episode, previous)
             move = whole(step, lambda rates, s=step, c=cell, b=beam: trace_options(recording, reading, s, c, b, rates))
             move.affine = reading.bump is not rules.dutch_trace

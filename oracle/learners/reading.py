@@ -151,20 +151,5 @@ def monte_carlo() -> list[Reading]:
     ]
 
 
-# Each algorithm's accepted readings, the textbook's first. Plainer algorithms come first, for telling what code is.
-REFERENCES: dict[str, list[Reading]] = {
-    "td0": one_step(taken),
-    "q-learning": one_step(best),
-    "sarsa": one_step(taken),
-    "expected-sarsa": one_step(expected),
-    "double-q": [Reading("returns", crossed)],
-    "dyna-q": [Reading("dyna", best)],
-    "td-lambda": traces(taken) + forward_view(taken),
-    "sarsa-lambda": traces(taken) + forward_view(taken),
-    "watkins-q-lambda": traces(best, ("watkins", "cautious")),
-    "mc-prediction": monte_carlo(),
-    "mc-control": monte_carlo(),
-    "n-step-sarsa": variants(Reading("returns", taken, n=0), delay=(0, 1, WHOLE_EPISODE)),  # n comes from the code
-}
-ONE_STEP = ("td0", "q-learning", "sarsa", "expected-sarsa")
-ON_STATES = ("td0", "td-lambda", "mc-prediction")  # these may also be run on action values
+def n_step(next_value: NextValue) -> list[Reading]:
+    return variants(Reading("returns", next_value, n=0), delay=(0, 1, WHOLE_EPISODE))  # n comes from the code

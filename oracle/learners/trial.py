@@ -15,7 +15,6 @@ Script = list[list[Any]]
 
 # Away from the friendly values, and no two alike, nor one a simple function of another.
 PINS = {"alpha": 0.3, "gamma": 0.85, "epsilon": 0.35, "epsilon-floor": 0.35}
-EXTRA_PINS = {"lambda": {"lambda": 0.6}, "n-step": {"n": 3}, "dyna": {"planning": 3, "n": 3}}
 MIXED, NEGATIVE, POSITIVE = (-3, -1, 0, 0, 1, 1, 2, 5), (-4, -2, -1, -1, -3, 0), (1, 2, 3, 5)
 TIES = [[0, 1, TERMINATES]] * 2 + [
     [STAY, 0, GOES_ON]
@@ -27,11 +26,6 @@ def script(seed: int, rewards: tuple[int, ...], steps: int, ending: float = 0.12
     draw = random.Random(f"{seed} {rewards}")
     ends = draw.choices((GOES_ON, TERMINATES, IS_CUT), (1 - ending, 0.65 * ending, 0.35 * ending * cuts), k=steps)
     return [[draw.randint(STAY, 3), draw.choice(rewards), end] for end in ends]
-
-
-def pins_for(algorithm: str | None) -> dict[str, float]:
-    """λ, n and planning are left alone where the algorithm has none: a default of 0 may be what makes it so."""
-    return PINS | next((extra for word, extra in EXTRA_PINS.items() if word in (algorithm or "")), {})
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ...algorithms.errors import InputError
 from ...algorithms.mdp import COLUMNS, MDP
 from ...algorithms.numbers import to_fraction
 from ...algorithms.schedules import parse_schedule
-from ..learners.reading import ON_STATES
+from ..catalogue import ON_STATES
 from .document import Block, Heading, Items, Math, Rows, number
 from .problem import METHODS, Problem
 from .sheets import NO_ACTION, Entry, entry_name

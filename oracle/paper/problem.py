@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ...algorithms import rules
 from ...algorithms.errors import InputError
 from ...algorithms.schedules import Schedule
-from ..learners.reading import ON_STATES, REFERENCES, Reading
+from ..catalogue import ON_STATES, REFERENCES
+from ..learners.reading import Reading
 from .document import number
 from .sheets import NO_ACTION, Entry, by_entry, read_sheet
 from .transitions import Episode, Transition, read_episodes

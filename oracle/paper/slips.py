@@ -6,10 +6,11 @@ from functools import partial
 
 from ...algorithms.errors import InputError
 from ...algorithms.rules import Number
+from ..catalogue import REFERENCES
 from ..faults import FAULTS, planning
 from ..faults.planning import Outcome
 from ..faults.slips import Slip
-from ..learners.reading import REFERENCES, Reading, best, expected, taken
+from ..learners.reading import Reading, best, expected, taken
 from .problem import METHODS, TRACES, Problem
 from .sheets import Entry
 from .sweeps import Plan, Sweeping

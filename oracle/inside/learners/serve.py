@@ -10,12 +10,12 @@ from ..roles import role_of
 from ..run import LOADING_WORK, Failure, Run
 from .binding import Supply, parameters_of
 from .bodies import bodies_in
-from .harness import LOOPS, Harness
+from .drivers import DRIVERS
+from .harness import Harness, Way
 from .inline import InlineRecorder
 from .outline import defined
 from .recorder import Plan, Recorder
 from .relevance import bears_on_learning, empty_loops
-from .shapes import Way
 from .takes import Take
 from .worlds import World, resized
 
@@ -119,7 +119,7 @@ def drive_with(supply: Supply, run: Run, roots: dict[str, Any], way: Way) -> Non
     if "class" in way:
         roots["agent"] = owner
     if way["loop"] != "own":
-        LOOPS[way["loop"]](Harness(supply.env, supply, owner, way, roots))
+        DRIVERS[way["loop"]].drive(Harness(supply.env, supply, owner, way, roots))
         return
     if way["function"] == "__init__":  # it has trained by now
         return

@@ -8,11 +8,14 @@ from typing import Any
 
 from ..listing import is_template, text_of
 from ..program import Program
-from ..roles import role_of, words
+from ..roles import role_of
 from .binding import POLICY_FORMS, SPACE_FORMS, parameters_of, role_in
 from .bodies import STEPS, body_of, methods_of, reach, stores
+from .drivers.episodes import episode_roles
+from .drivers.transitions import transition_roles
+from .harness import Piece, Way
 from .inline import updates
-from .shapes import Way, agent_ways, choice_ways, episode_roles, transition_roles, update_ways
+from .shapes import agent_ways, ways_of
 
 TABLE_FORMS = ("array", "rows", "pairs", "nested")
 
@@ -111,6 +114,7 @@ def function_subjects(
     label, body = f"{owner[0]}.{name}" if owner else name, reach(body_of(function), program)
     takes, steps = [role_in(function, p) for p in parameters_of(function)], STEPS.search(body)
     is_given_an_agent = any(role_in(part, p) == "agent" for part in called for p in parameters_of(part))
+    piece = Piece(name, function, body, {}, algorithm)
     inline = not steps and updates_inline(function, body, program)
     if (inline or steps) and (stores(body) or "agent" in takes) and "reward" not in takes:
         way = holder | {"loop": "own", "function": name, "agent": None, "inline": inline}
@@ -118,13 +122,10 @@ def function_subjects(
             yield subject(label, function, "loop", [way], called, body)
         for agent, kind in agents.items() if is_given_an_agent else ():
             yield subject(f"{label}({agent})", function, "loop", [way | {"agent": agent}], [*called, kind], body)
-    elif not owner and (found := list(update_ways(name, function, body, algorithm))):
+    elif not owner and (found := ways_of(piece, "update")):
         yield subject(name, function, "update", found, called, body)
-    elif not steps and re.search(r"(?i)eps|explor|ε", body) and re.search(r"return\b", body):
-        exploits = re.search(r"(?i)max|argmin|argsort", body) or "greedy" in words(name)
-        if exploits and not set(takes) & {"reward", "action"}:
-            ways = [holder | way for way in choice_ways(name, function)]
-            yield subject(label, function, "choice", ways, called, body)
+    elif not steps and (found := ways_of(piece, "choice")):
+        yield subject(label, function, "choice", [holder | way for way in found], called, body)
     elif is_template(function.__code__):
         yield subject(label, function, "template", [], called, body)
 
