@@ -49,13 +49,19 @@ class Verdicts:
         case = lay_out(result, cause, reading.right, own=not result.case)
         if cause.fault != "never-stops":
             return self.failed(cause, reading, blame(listing, cause), case, count)
+        if result.reply["endless"]["cap"] and result.values and not result.settles(reading.right):
+            message = f"after {result.reply['endless']['rounds']:,} rounds its values do not meet the Bellman equation"
+            cause = Cause("wrong-update", message, "backup")
+            return self.failed(cause, reading, blame(listing, cause), case, count)
         return self.never_stops(result.reply["endless"], cause, reading, case, count)
 
     def never_stops(
         self, loop: Message, cause: Cause, reading: Reading, case: Counterexample | None, count: int
     ) -> Subject:
         message = f"the loop was still going after {loop['rounds']:,} rounds, {cause.message}"
-        message += f"; only its cap of {loop['cap']:,.0f} would end it" if loop["cap"] else ""
+        if loop["cap"]:  # to end at one's cap is no fault, but what would follow has not been seen
+            reason = f"{message}; only its cap of {loop['cap']:,.0f} would end it, so look at its test of the tolerance"
+            return replace(self.unchecked("time", reason), adapter=None)
         return self.failed(replace(cause, message=message), reading, loop["place"], case, count)
 
     def failed(

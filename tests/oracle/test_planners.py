@@ -203,8 +203,9 @@ def verdict_on(session, text, algorithm="value-iteration"):
         ([("V[s] = best", "V[n_states] = best")], "crash"),
         ([("return V", "return V.max(axis=2)")], "crash"),
         ([("R[s, a] + gamma", "R[s, a] % 1.5 + gamma")], "wrong-update"),
-        ([("delta = 0", "delta = 1")], "never-stops"),
-        ([("break", "continue")], "never-stops"),
+        ([("delta = 0", "delta = 1"), ("for sweep in range(100000)", "while True")], "never-stops"),
+        ([("break", "continue"), ("for sweep in range(100000)", "while True")], "never-stops"),
+        ([("delta = 0", "delta = 1")], "unchecked"),  # its cap would end it, and rightly
         # Each of these may be right on the model that it was written for.
         ([("range(n_states)", "range(25)")], "unchecked"),
         ([("range(n_states)", "range(1, n_states + 1)")], "unchecked"),

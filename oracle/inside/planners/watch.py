@@ -20,7 +20,7 @@ from .marks import Mark, marks
 from .names import role
 
 MAX_RECORDED = 50_000
-SAFETY_NET = 10_000  # a higher cap is not how a loop with a tolerance is meant to end
+SAFETY_NET = 10_000  # a higher cap is not waited for, in a loop whose tolerance should have ended it
 FINEST, FINEST_IN_SINGLE = 1e-9, 1e-3  # a finer tolerance may be out of reach, if the last bit keeps changing
 SINGLE = re.compile(r"float32|float16|torch|jax|tensorflow")
 
