@@ -165,9 +165,12 @@ def check_choices(steps):
 
 
 def check_updates(style, runs):
+    def done(step):
+        return step.terminated or (step.truncated and style.api == "old")
+
     if not follows_rule(style, runs):
         for shifts in itertools.product((-1, 0, 1), repeat=2):  # for steps that go on, and for terminal ones
-            moved = [(tables, [replace(s, r=s.r + shifts[s.terminated]) for s in steps]) for tables, steps in runs]
+            moved = [(tables, [replace(s, r=s.r + shifts[done(s)]) for s in steps]) for tables, steps in runs]
             if follows_rule(style, moved):
                 raise Unclear("it rewrites rewards, which is allowed")
         if style.cap and follows_rule(SimpleNamespace(**vars(style) | {"api": "old"}), never_truncated(runs)):
@@ -204,12 +207,12 @@ def follows_rule(style, runs):
 def variants(style, steps):
     """Every reading of these steps that is accepted."""
     algorithm, cut = style.algorithm, bool(steps) and not steps[-1].terminated
-    options = {
+    options = {  # an update that changes nothing must still be counted, so flushing comes first
+        "flushes": [True, False] if cut and algorithm == "n-step-sarsa" and not steps[-1].truncated else [True],
         "last_action": range(4) if cut or algorithm == "double-q" else [0],
         "masks_limit": [False, True] if style.api != "new" else [False],
         "trace": dict.fromkeys([style.trace, "accumulating", "replacing", "dutch"]) if algorithm in TRACES else [None],
         "side": [0, 1] if algorithm == "double-q" else [0],
-        "flushes": [True, False] if cut and algorithm == "n-step-sarsa" and not steps[-1].truncated else [True],
     }
     return (
         SimpleNamespace(**dict(zip(options, values, strict=True))) for values in itertools.product(*options.values())

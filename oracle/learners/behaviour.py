@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from ..locate import Statement
 from ..session import Message
@@ -26,6 +27,10 @@ def may_explore_otherwise(listing: list[Statement]) -> bool:
         if name not in statement["sets"] and not statement["text"].startswith("def ")
     )
     return any(map(OTHER_POLICY.search, used))
+
+
+def tosses_in(shot: Shot) -> list[list[Any]]:
+    return [toss for step in shot.take["steps"] for toss in step.get("tosses", [])] if shot.take else []
 
 
 @dataclass
@@ -56,6 +61,8 @@ class Behaviour:
     def check(self) -> tuple[Check, Accusation | None]:
         (shot, low), (high_shot, high) = self.run(LOW, MIXED), self.run(HIGH, MIXED)
         lows, highs = self.picks(low), self.picks(high)
+        if high and (found := choice.keeps_its_first_action(high, tosses_in(high_shot))):
+            return Check("action-choice", "fail", len(high.steps)), found
         if not low or not high or len(lows) + len(highs) < 40:
             return Check("action-choice", "skipped", detail="too few choices were between unequal values"), None
         pinned = "epsilon" in shot.effective
@@ -75,9 +82,8 @@ class Behaviour:
                 or found
             )
         elif pinned:
-            found = self.unused_epsilon(lows)
-        tosses = [toss for step in shot.take["steps"] for toss in step.get("tosses", [])] if shot.take else []
-        found = (choice.unfair_toss(lows, tosses, responds) if pinned else None) or found
+            found = self.unused_epsilon(lows, shot)
+        found = (choice.unfair_toss(lows, tosses_in(shot)) if pinned else None) or found
         found = found or choice.prefers_worst(lows) or self.unexplored(highs, responds) or self.ties()
         detail = "" if pinned and responds else "ε could not be set, so only what does not depend on it was tested"
         return Check("action-choice", "fail" if found else "pass", len(lows) + len(highs), detail), found
@@ -98,9 +104,10 @@ class Behaviour:
             not (held[0] and held[-1] and min(held[-1]) < min(held[0])) and "epsilon-floor" not in shot.reply["knobs"]
         )
 
-    def unused_epsilon(self, lows: list[Pick]) -> Accusation | None:
+    def unused_epsilon(self, lows: list[Pick], shot: Shot) -> Accusation | None:
         """The very same actions at both values of ε, though the code holds the one that it was given."""
         holds = bool(lows) and all(pick.step.settings.get("epsilon") == [LOW] for pick in lows)
+        holds |= not self.learning and "epsilon" in shot.reply["supplied"] and bool(tosses_in(shot))
         explored = sum(pick.explores for pick in lows)
         if not holds or self.other_policy or (explored and self.outline["compares_epsilon"]):
             return None

@@ -24,7 +24,7 @@ USUAL_REWARDS = ((0, 1), (-1, -100), (-1, -10, 20), (-1, 0, 1))  # code may have
 ALWAYS = re.compile(
     r"^(IllegalAction|UnboundLocalError|RecursionError|OverflowError)|slice step|must not be zero"
     r"|'(numpy\.)?(float|complex)\d*' object cannot be interpreted|indices must be integers.*float"
-    r"|^TypeError.*'complex'"
+    r"|^\w*TypeError.*'complex\d*'"
 )
 # These may also come from an agent's count or list that its own loop would have filled.
 IF_SET_UP = re.compile(

@@ -157,8 +157,9 @@ def wrong_policies(choices: list[Pick], double: bool) -> Iterator[Accusation]:
             lambda p: not p.explores or max(p.rows[0].values()) <= 0,
         ),
     ]
+    share = EXPLAINED - min(epsilon_bound(choices), 0.25) + LOW  # a floor of its own may keep ε above ours
     for id, message, cues, holds in wrong:
-        if sum(map(holds, choices)) >= EXPLAINED * len(choices):
+        if sum(map(holds, choices)) >= share * len(choices):
             yield Accusation(id, message, cues)
     if miscounts(choices):
         yield Accusation("not-greedy", "it finds the best value, and then takes another action than that one", select)
@@ -216,12 +217,12 @@ def too_random(
     return found and Accusation(found.id, f"{found.message}: {seen}", found.cues)
 
 
-def unfair_toss(low: list[Pick], tosses: list[list[Any]], responds: bool) -> Accusation | None:
+def unfair_toss(low: list[Pick], tosses: list[list[Any]]) -> Accusation | None:
     """`tosses` are the random numbers that were compared with a low ε, each with whether that was for equality."""
     cues, explored = (r"(rand|unif|normal).*(eps|ε|explor)", "rand|unif|normal"), sum(pick.explores for pick in low)
     below = sum(draw < LOW for draw, _ in tosses)
-    if tosses and not responds and all(exactly for _, exactly in tosses):
-        message = "it tests its random number and ε for equality, so ε makes no difference"
+    if tosses and all(exactly and draw % 1 for draw, exactly in tosses):
+        message = "it tests its random number and ε for equality, and they are never equal"
     elif max(tail(below, len(tosses), LOW), tail(explored, len(low), epsilon_bound(low))) < LEVEL:
         message = (
             f"its random number is not uniform on [0, 1): it was below ε = {LOW} in {below} of {len(tosses)} draws"
@@ -229,6 +230,17 @@ def unfair_toss(low: list[Pick], tosses: list[list[Any]], responds: bool) -> Acc
     else:
         return None
     return Accusation("wrong-exploration-rate", message, cues)
+
+
+def keeps_its_first_action(recording: Recording, tosses: list[list[Any]]) -> Accusation | None:
+    """It tosses at each step whether to explore, at a high ε, and yet takes one action from a reset to the next."""
+    if len(tosses) < len(recording.steps) or recording.pins.get("epsilon") != HIGH:
+        return None
+    later = [(step, episode[0]) for episode in recording.episodes for step in episode[1:]]
+    if len(later) < 200 or any(step.action != first.action for step, first in later):
+        return None
+    message = f"it chooses anew at each step, but takes the episode's first action again, {len(later)} times"
+    return Accusation("state-not-advanced", message, (r"^\w+, *\w+ *= *\w+, *\w+$", r"= *\w*(choose|greedy|act)\w*\("))
 
 
 def misses_a_neighbour(choices: list[Pick]) -> Accusation | None:

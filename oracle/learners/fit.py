@@ -174,7 +174,7 @@ def solve(found: Fit, move: Move, choices: list[Rates], free: str) -> bool:
     if estimates and all(error < 1 for _, error in estimates):
         found.solved.append((move, estimates))
         telling = free != "reward" or all(abs(value - move.step.reward) > error for value, error in estimates)
-        found.clocks = [clock for clock in found.clocks if clock.allows(move.step, estimates, telling)]
+        found.clocks = [clock for clock in found.clocks if clock.allows(move, estimates, telling)]
     return bool(estimates)
 
 
@@ -194,15 +194,19 @@ def solutions(move: Move, rates: Rates, free: str) -> Iterator[tuple[float, floa
 class Clock:
     """One thing that a free rate may depend on. Moves with equal keys must have equal values."""
 
-    def __init__(self, key: Callable[[Step], object]) -> None:
-        self.key = key
+    def __init__(self, key: Callable[[Step], object], strict: bool = False) -> None:
+        self.key, self.strict = key, strict  # a strict one is confirmed only by moves from different estimates
+        self.starts: dict[object, set[float]] = {}
         self.known: dict[object, list[Estimate]] = {}
         self.telling = self.coincidences = 0
 
-    def allows(self, step: Step, estimates: list[Estimate], telling: bool) -> bool:
-        key = self.key(step)
+    def allows(self, move: Move, estimates: list[Estimate], telling: bool) -> bool:
+        key, start = self.key(move.step), sum(term.estimate for term in move.matched[0].terms)
+        starts = self.starts.setdefault(key, set())
+        telling &= not (self.strict and start in starts)
         self.telling += telling
-        self.coincidences += telling and key in self.known
+        self.coincidences += telling and bool(starts)
+        starts.add(start)
         earlier = self.known.get(key, estimates)
         self.known[key] = [(v, e) for v, e in earlier if any(abs(v - w) <= e + f for w, f in estimates)]
         return bool(self.known[key])
@@ -226,4 +230,4 @@ def clocks(free: str | None) -> list[Clock]:
         lambda s, name=name: (s.reward, s.terminated, s.truncated, s.clocks.get(name))
         for name in ("pair", "state", "t")
     ]
-    return list(map(Clock, by_move + by_count))
+    return [Clock(key, strict=True) for key in by_move + by_count]

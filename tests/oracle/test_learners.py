@@ -287,3 +287,12 @@ def test_a_bonus_for_ending_is_a_reward_only_if_it_is_not_discounted(judged, bon
 @pytest.mark.parametrize("seed", [4295, 10**12])
 def test_a_large_seed_is_a_seed_like_any_other(judged, seed):
     assert judged(Q, "np.random.randint(", "np.random.RandomState().randint(", seed=seed).verdict == "pass"
+
+
+def test_a_reward_that_depends_on_the_table_is_no_reshaping(judged):
+    assert judged(Q, "r if terminated", "r / (1 + Q[s, a] ** 2) if terminated").verdict == "fail"
+
+
+def test_a_choice_that_never_explores_ignores_its_epsilon(judged):
+    subject = judged("epsilon-greedy/action.py", "< epsilon:", "< epsilon and False:")
+    assert ids(subject.faults) == ["parameter-ignored"]
