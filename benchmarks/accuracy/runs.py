@@ -70,6 +70,8 @@ def check(submission, name, seed, options):
     """The verdict as a row of plain data. Where bellcheck itself raises, that is `error`."""
     from bellcheck.oracle.files import check_file
 
+    gc.collect()
+    gc.freeze()  # what earlier files left in caches would slow each collection
     style, began = submission.style, time.process_time()
     row = {"name": name + submission.suffix, "algorithm": style.algorithm, "shape": style.shape, "seed": seed}
     with tempfile.TemporaryDirectory() as folder, chdir(folder), open(os.devnull, "w") as nowhere:

@@ -137,6 +137,8 @@ def layout_of(steps: list[Seen], values: dict[Key, float], path: Key) -> Layout 
     score = hits(steps, best) if best else 0
     if score >= 2 * AGREEMENT * sum(bool(step.keys) for step in steps):
         return best
+    if best and hits(steps, best, lag=1) >= AGREEMENT * sum(bool(step.keys) for step in steps):
+        shapes = [shape for shape in shapes if shape.width >= best.width]  # its cells are only updated late
     for lag in range(8):
         for shape in (shape for shape in shapes if shape.width < length[0][0]):
             if (found := learnt(steps, shape, lag)) and hits(steps, found, lag) > score:

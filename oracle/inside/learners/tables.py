@@ -3,6 +3,7 @@
 import enum
 import operator
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import chain, compress, islice, repeat
 from typing import Any
 
@@ -21,6 +22,20 @@ class Grew(Exception):
 
 class Values(list[Any]):
     """The mirror of a large dictionary of numbers: its values in order, which compare far faster than its items."""
+
+
+@dataclass(eq=False)
+class Frame:
+    """The mirror of a data frame or a series."""
+
+    axes: list[Any]
+    values: np.ndarray
+
+    def by_label(self) -> dict[Any, Any]:
+        rows = self.values.tolist()
+        if len(self.axes) == 2:
+            rows = [dict(zip(self.axes[1], row, strict=True)) for row in rows]
+        return dict(zip(self.axes[0], rows, strict=True))
 
 
 def plain(value: Any) -> tuple[Any, ...]:
@@ -67,11 +82,7 @@ def changes(live: Any, mirror: Any, key: tuple[Any, ...], found: Cells) -> Any:
     if isinstance(live, np.ndarray):
         return array_changes(live, mirror, key, found) if live.dtype.kind in "fiu" else None
     if is_frame(live):
-        values = live.to_numpy().tolist()
-        if live.ndim == 2:
-            columns = list(live.columns)
-            values = [dict(zip(columns, row, strict=True)) for row in values]
-        live = dict(zip(live.index, values, strict=True))
+        return frame_changes(live, mirror, key, found)
     if not isinstance(live, dict | list):
         return live if isinstance(live, tuple) else None
     if isinstance(mirror, Values) and isinstance(live, dict):
@@ -92,6 +103,20 @@ def changes(live: Any, mirror: Any, key: tuple[Any, ...], found: Cells) -> Any:
         if name not in known or not unchanged(item, known[name]):
             known[name] = changes(item, known.get(name), key + plain(name), found)
     return known
+
+
+def frame_changes(live: Any, mirror: Any, key: tuple[Any, ...], found: Cells) -> Frame:
+    """By position while its labels and its type stay as they were, and otherwise by label."""
+    now = Frame(live.axes, live.to_numpy(copy=True))
+    old = mirror if isinstance(mirror, Frame) else None
+    if not (old and old.values.dtype == now.values.dtype != object and all(map(operator.is_, old.axes, now.axes))):
+        changes(now.by_label(), old and old.by_label(), key, found)
+        return now
+    at: Cells = []
+    array_changes(now.values, old.values.tobytes(), (), at)
+    for index, value in at:
+        found.append((key + plain([axis[i] for axis, i in zip(now.axes, index, strict=True)]), value))
+    return now
 
 
 def unchanged(live: Any, mirror: Any) -> bool:

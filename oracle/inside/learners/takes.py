@@ -7,7 +7,7 @@ from typing import Any
 
 from ..roles import role_of
 from .scopes import Path, follow, tables_in
-from .tables import Cells, Grew, changes, describe, first_look, is_table
+from .tables import Cells, Frame, Grew, changes, describe, first_look, is_table
 
 Scope = FrameType | dict[str, Any]
 
@@ -30,7 +30,8 @@ class Watch:
         replaced, self.table = table is not self.table, table
         if self.halves and isinstance(table, list) and self.halves == [id(half) for half in table[::-1]]:
             table = table[::-1]  # Double Q-learning may shuffle its pair
-        emptied = isinstance(self.mirror, dict) and len(table) < len(self.mirror)
+        held = self.mirror.values if isinstance(self.mirror, Frame) else self.mirror
+        emptied = isinstance(self.mirror, dict | Frame) and len(table) < len(held)
         cells: Cells = []
         try:
             self.mirror = changes(table, None if emptied else self.mirror, (), cells)
