@@ -32,6 +32,7 @@ IF_SET_UP = re.compile(
     r"|negative dimensions|1-dimensional or an integer|^ValueError: [pP]robabilities"
 )
 READY_AT_ONCE = {"q", "v", "traces", "alpha", "gamma", "lambda", "epsilon", "n-actions", "n-states", "rng"}
+MISSING_STATE = re.compile(r"^KeyError: \(?\d")
 OUT_OF_RANGE = re.compile(r"^IndexError: .*out of (bounds|range)")
 
 
@@ -78,6 +79,8 @@ class Crash:
             bare_reset = PAIR_AS_STATE.search(said) and self.outline["bare_reset"] and not self.outline["old_gym"]
             if bare_reset or (self.steps and not re.search(r"\binfo\b|^KeyError: '", f"{said} {self.failure['text']}")):
                 return True
+        if MISSING_STATE.search(said) and self.way["loop"] == "own":  # from a table that it fills as it goes
+            return bool(self.shot.take and self.shot.take["takes_our_states"])
         if self.way["loop"] not in ("own", "memory") and not set(self.relevance["held"]) <= READY_AT_ONCE:
             return False
         if OUT_OF_RANGE.search(said):

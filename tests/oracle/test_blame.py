@@ -105,6 +105,25 @@ def q_learning(alpha=0.1, gamma=0.9):
     assert subject.verdict == "pass", subject.reason
 
 
+@pytest.mark.parametrize(
+    ("table", "fails"), [("{}", True), ("{(x, y): [0.0] * 4 for x in range(4) for y in range(4)}", False)]
+)
+def test_a_missing_row_is_a_fault_in_a_table_that_is_filled_as_it_goes(judge, table, fails):
+    text = f"""
+def q_learning(env, alpha=0.1, gamma=0.9):
+    Q = {table}
+    while True:
+        (s, _), over = env.reset(), False
+        while not over:
+            row = Q.setdefault(s, [0.0] * env.action_space.n)
+            s2, r, over, _, _ = env.step(a := env.action_space.sample())
+            row[a] += alpha * (r + gamma * max(Q[s2]) - row[a])
+            Q[s], s = row, s2
+"""
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert (subject.verdict == "fail") == fails, subject.reason
+
+
 def test_a_name_whose_import_failed_is_not_misspelt(judged):
     assert judged(Q, "import numpy as np", "from numpy.gone import np").verdict == "unchecked"
 

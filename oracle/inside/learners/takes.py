@@ -139,6 +139,9 @@ class Take:
             for path, watch in kept.items()
             if watch.written or self.wanted
         ]
-        holds = any(role_of(path[-1]) in ("q", "v") for path in kept)
+        values = [watch for path, watch in kept.items() if role_of(path[-1]) in ("q", "v")]
+        met = {step["move"][0][0] for step in self.steps[:1] if step["move"][0]}
+        on_demand = any(watch.written or {key[0] for key, _ in watch.initial["initial"]} == met for watch in values)
+        holds = {"holds_values": bool(values), "takes_our_states": bool(met) and on_demand}
         writers = list(self.writers.values())
-        return self.about | {"steps": self.steps, "tables": tables, "writers": writers, "holds_values": holds}
+        return self.about | holds | {"steps": self.steps, "tables": tables, "writers": writers}
