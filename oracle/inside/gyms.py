@@ -30,6 +30,7 @@ class Made(gymnasium.Env[Any, Any]):
     def __init__(self, core: Any, limit: int | None, width: int, spec: Any = None) -> None:
         self.__dict__.update(core=core, _max_episode_steps=limit, width=width, spec=spec, _elapsed_steps=0)
         self.__dict__.update(observation_space=core.observation_space, action_space=core.action_space)
+        self.__dict__["bare_reset"] = False  # under Gym 0.25's `new_step_api`, only steps are of the new kind
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name == "core":
@@ -49,7 +50,7 @@ class Made(gymnasium.Env[Any, Any]):
     def unwrapped(self) -> "Made":
         if "_bare" not in self.__dict__:
             bare = self if self._max_episode_steps is None else Made(self.core, None, self.width, self.spec)
-            self.__dict__["_bare"] = bare
+            self.__dict__["_bare"], bare.bare_reset = bare, self.bare_reset
         return self.__dict__["_bare"]
 
     env = unwrapped
@@ -57,7 +58,7 @@ class Made(gymnasium.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: Any = None, return_info: bool = False) -> Any:
         self._elapsed_steps = 0
         state, info = self.core.reset(seed=None if seed is None else int(seed), options=options)
-        return (state, info) if self.width == 5 or return_info else state
+        return (state, info) if (self.width == 5 and not self.bare_reset) or return_info else state
 
     def step(self, action: Any) -> Any:
         state, reward, terminated, truncated, info = self.core.step(action)
@@ -99,6 +100,7 @@ def nearest_spec(name: str) -> tuple[Any, dict[str, Any]]:
 def make(name: Any, width: int, seed: int, find: Callable[[str], Any], **options: Any) -> Any:
     """`find` loads an entry point that lies in the user's project."""
     spec, implied = nearest_spec(name) if isinstance(name, str) else (name, {})
+    halfway = bool(options.get("new_step_api"))
     limit = options.pop("max_episode_steps", None) or spec.max_episode_steps
     options = {key: value for key, value in (spec.kwargs | implied | options).items() if key not in MAKE_ONLY}
     entry = re.sub(r"^gym\.", "gymnasium.", spec.entry_point) if isinstance(spec.entry_point, str) else None
@@ -113,7 +115,9 @@ def make(name: Any, width: int, seed: int, find: Callable[[str], Any], **options
     core.reset(seed=seed)
     spec = copy.copy(spec)
     spec.max_episode_steps = limit = None if limit == -1 else limit
-    return Made(core, limit, width, spec)
+    env = Made(core, limit, 5 if halfway else width, spec)
+    env.bare_reset = halfway
+    return env
 
 
 class DiscreteEnv(gymnasium.Env[Any, Any]):

@@ -1,5 +1,6 @@
 """One run of a program, from fresh state, in surroundings made quiet and repeatable."""
 
+import argparse
 import builtins
 import io
 import linecache
@@ -84,6 +85,7 @@ class Run:
         self.taps = Taps(self.listener, self.patch)
         self.importer = Importer(program, self.run_module, self.patch, lambda id, **kw: self.make(id, width, **kw))
         self.made: list[Any] = []
+        self.made_up = False  # whether an option of its command line is of our making
         self.seeds = count(seed * 1000 % 2**31 + 1)
         self.undo = ExitStack()
         self.builtins = vars(builtins) | {
@@ -112,6 +114,7 @@ class Run:
             self.patch(owner, name, Stub())
         for owner, name, value in outdated.REMOVED:
             self.patch(owner, name, value)
+        self.patch(argparse.ArgumentParser, "parse_args", lambda *given, **named: self.parse_args(*given, **named))
         self.patch(gymnasium, "make", lambda id, **options: self.make(id, 5, **options))
         self.undo.callback(gymnasium.registry.update, dict(gymnasium.registry))
         self.undo.callback(gymnasium.registry.clear)
@@ -159,6 +162,14 @@ class Run:
         if value not in own:
             own.append(value)
         return self.pins.get(role, value)
+
+    def parse_args(self, parser: argparse.ArgumentParser, *given: Any, **named: Any) -> argparse.Namespace:
+        """A required option that is a choice or a label is given its first choice, or its own name."""
+        for action in parser._actions:
+            if action.required and action.option_strings and (action.choices or action.type in (None, str)):
+                action.required, action.default = False, next(iter(action.choices or [action.dest]))
+                self.made_up = True
+        return parser.parse_known_args(*given, **named)[0]
 
     def make(self, name: Any, width: int, **options: Any) -> Any:
         if self.environment:
@@ -231,7 +242,7 @@ class Run:
         in_library = outdated.may_be_a_version(error)
         foreign = isinstance(error, OSError | ImportError | EOFError | gymnasium.error.Error)
         ours = inside_ours or in_library or foreign or "stub" in message.lower() or bool(self.importer.leaned_on)
-        return Failure(kind, type(error).__name__, message, places, ours, text)
+        return Failure(kind, type(error).__name__, message, places, ours or self.made_up, text)
 
 
 def no_input(*_: Any) -> str:

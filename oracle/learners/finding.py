@@ -70,12 +70,13 @@ class Finder:
     def place(self, key: str, candidate: Candidate, way: Way, place: Message) -> None:
         """Of two runs of the same code the first is kept. A later cell or definition replaces an earlier one."""
         earlier, claim = self.found.get(key), candidate.claim
-        if earlier and not (claim or candidate.hint):
+        if earlier and not claim and (not candidate.hint or any(map(candidate.is_a, ALGORITHMS))):
             right = next((id for id in ALGORITHMS if earlier.is_a(id)), None)
             if right and not candidate.is_a(right):  # no draft, but another algorithm
                 self.found[key, right] = earlier
         replaces = place.get("cell") or way["loop"] != "file"
-        if not earlier or replaces or (claim and candidate.is_a(claim) and not earlier.is_a(claim)):
+        meant = claim or self.session.algorithm or candidate.hint  # an experiment may begin with a plainer setting
+        if not earlier or replaces or (meant and candidate.is_a(meant) and not earlier.is_a(meant)):
             self.found[key] = candidate
 
     def add_verdict(self, subject: Subject, hint: str | None, names: list[str], part: bool) -> None:

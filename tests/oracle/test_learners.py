@@ -296,3 +296,33 @@ def test_a_reward_that_depends_on_the_table_is_no_reshaping(judged):
 def test_a_choice_that_never_explores_ignores_its_epsilon(judged):
     subject = judged("epsilon-greedy/action.py", "< epsilon:", "< epsilon and False:")
     assert ids(subject.faults) == ["parameter-ignored"]
+
+
+def test_gym_s_halfway_api_has_long_steps_and_bare_resets(judge):
+    text = read(Q).replace("s, _ = env.reset()", "s = env.reset()")
+    text = f"import gym\n{text}\nq_learning(gym.make('FrozenLake-v1', new_step_api=True))"
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert subject.verdict == "pass", subject.reason
+
+
+def test_an_agent_with_two_actions_built_in_is_not_held_to_four(judge):
+    text = read(AGENT).replace("n_states, n_actions, alpha=", "alpha=").replace("= n_actions,", "= 2,")
+    text = text.replace("[[0.0] * n_actions for _ in range(n_states)]", "defaultdict(lambda: [0.0, 0.0])")
+    (subject,), _ = judge(f"from collections import defaultdict\n{text}", algorithm="q-learning")
+    assert subject.verdict == "pass", subject.reason
+
+
+def test_an_experiment_that_begins_without_planning_is_judged_by_a_later_run(judge):
+    text = read("dyna-q/function.py")
+    name, planning = re.search(r"def (\w+)\(env.*?(\w*planning\w*|\bn)=", text).groups()
+    text = re.sub(rf"\b{planning}\b", "k", text).replace(name, "train")
+    calls = "".join(f"train(gym.make('FrozenLake-v1'), k={k})\n" for k in (0, 5))
+    (subject,), _ = judge(f"import gymnasium as gym\n{text}\n{calls}", algorithm="dyna-q")
+    assert subject.verdict == "pass", subject.reason
+
+
+def test_a_required_option_does_not_keep_a_script_from_running(judge):
+    options = "parser.add_argument('--env', choices=['FrozenLake-v0'], required=True)\nargs = parser.parse_args()"
+    text = re.sub(r"make\(.*\)", "make(args.env)", read(SCRIPT))
+    (subject,), _ = judge(f"import argparse\nparser = argparse.ArgumentParser()\n{options}\n{text}")
+    assert (subject.algorithm, subject.verdict) == ("q-learning", "pass"), subject.reason

@@ -109,9 +109,18 @@ def run_definition(run: Run, recorder: Recorder, way: Way) -> list[dict[str, Any
             recorder.call = {"supplied": sorted(supply.asked), "guessed": guessed, "home_made": kind is not None}
             for take in recorder.takes.values():
                 take.about["given"] = dict.fromkeys(supply.asked, "<driver>")
+                if not knows_the_actions(run.program, way, supply.asked):
+                    take.about["actions"] = None
 
     failure: Failure | None = run.attempt(drive, LOADING_WORK)[1]
     return [failure.to_json() | {"statement": -1, "interrupted": recorder.interrupted}] if failure else []
+
+
+def knows_the_actions(program: Program, way: Way, asked: set[str]) -> bool:
+    """Code that never asks may have fewer actions built in than the environment that it is given."""
+    asks = asked & {"n-actions", "action-space", "legal-actions", "q"}
+    reads = any(role_of(word) in ("n-actions", "action-space") for word in re.findall(r"env\.(\w+)", program.text))
+    return bool(asks) or reads or (way["loop"] == "own" and "env" not in asked)
 
 
 def drive_with(supply: Supply, run: Run, roots: dict[str, Any], way: Way) -> None:
