@@ -239,6 +239,8 @@ def keeps_its_first_action(recording: Recording, tosses: list[list[Any]]) -> Acc
     later = [(step, episode[0]) for episode in recording.episodes for step in episode[1:]]
     if len(later) < 200 or any(step.action != first.action for step, first in later):
         return None
+    if len(recording.episodes) > 1 and len({step.action for step in recording.steps}) == 1:
+        return None  # the choice itself has only one outcome
     message = f"it chooses anew at each step, but takes the episode's first action again, {len(later)} times"
     return Accusation("state-not-advanced", message, (r"^\w+, *\w+ *= *\w+, *\w+$", r"= *\w*(choose|greedy|act)\w*\("))
 
