@@ -1,7 +1,7 @@
 """Checks how actions are chosen, given the watched table.
 
 Each accusation needs a count that right code would reach with probability under LEVEL, and a wrong policy that explains
-the actions. Runs have a fixed length and are never searched over, so for a file with up to 20 learners, at five tests
+the actions. Runs have a fixed length and are never searched over, so for a file with up to 10 learners, at ten tests
 each, the chance of a false alarm is under 1e-6.
 """
 
