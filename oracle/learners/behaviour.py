@@ -137,7 +137,9 @@ class Behaviour:
             shot, recording = self.run(HIGH, rewards, 2 * STEPS if responds else UNPINNED_STEPS)
             found += self.picks(recording)
             all_open = bool(shot.take and shot.take["made"])
-            if charge := choice.never_explored(found, all_open) or (all_open and choice.misses_a_neighbour(found)):
+            each_is_best = {min(pick.greedy) for pick in found if len(pick.greedy) == 1} >= actions
+            neighbour = choice.misses_a_neighbour(found) if all_open or each_is_best else None
+            if charge := choice.never_explored(found, all_open) or neighbour:
                 return charge
         return None
 

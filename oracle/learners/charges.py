@@ -130,7 +130,7 @@ def wrong_claim(hearing: Hearing, account: Account) -> Charge | None:
         used = "every visit" if reading.visits == "every" else "first visits only"
         message = f"it says {visits}-visit, but uses the returns of {used}"
         return Charge(hearing.finding("wrong-visit", message, (TESTS_VISIT,)), case(hearing, claimed, evidence))
-    n = int(hearing.probes[0].effective.get("n", 0))
+    n = int(evidence.recordings[0].pins.get("n", 0))
     if hearing.algorithm == "n-step-sarsa" and n and abs(reading.n - n) == 1:
         finding = hearing.finding(
             "wrong-n-step-window", f"with n = {n} each return covers {reading.n} rewards", (r"\bn\b",)

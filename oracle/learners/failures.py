@@ -80,9 +80,12 @@ def is_misspelt(name: str, message: str, own_arguments: bool, outline: Message) 
     unsound = outline["broken"] or any(found and found["message"] != message for found in outline["failures"])
     if name in outline["bound"] or (unsound and "*" in outline["bound"]):
         return not unsound
-    role = role_of(name)
+    role, whole = role_of(name), outline["whole"] and not (unsound or outline["missing"] or "*" in outline["bound"])
     return (
-        own_arguments or role in (None, *LOCAL_ROLES) or role in map(role_of, outline["bound"] + outline["parameters"])
+        own_arguments
+        or whole
+        or role in (None, *LOCAL_ROLES)
+        or role in map(role_of, outline["bound"] + outline["parameters"])
     )
 
 

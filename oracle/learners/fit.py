@@ -129,11 +129,12 @@ def is_beyond_telling(move: Move, found: Fit) -> bool:
     """A target from a state that the recording does not show; or a flush of updates, each by a step size of its own."""
     if move.step.next_state is None and not move.step.terminated:
         return True
+    recent = set(found.alphas[-12:])  # 1/N is 1 at each first visit
     flush = found.reading.family == "returns" and not found.reading.averaging and len(move.step.writes) > 1
     return (
         flush
         and found.reading.n < WHOLE_EPISODE
-        and (len(found.alphas) < 8 or len(set(found.alphas[-12:])) > 1)
+        and (len(found.alphas) < 8 or len(recent) > 1 or recent == {1})
         and len(move.step.settings.get("alpha", [])) != 1
     )
 

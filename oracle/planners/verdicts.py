@@ -49,7 +49,8 @@ class Verdicts:
         case = lay_out(result, cause, reading.right, own=not result.case)
         if cause.fault != "never-stops":
             return self.failed(cause, reading, blame(listing, cause), case, count)
-        if result.reply["endless"]["cap"] and result.values and not result.settles(reading.right):
+        alone = result.reply["loops"] == 1  # an inner loop's values need not be the final ones
+        if result.reply["endless"]["cap"] and alone and result.values and not result.settles(reading.right):
             message = f"after {result.reply['endless']['rounds']:,} rounds its values do not meet the Bellman equation"
             cause = Cause("wrong-update", message, "backup")
             return self.failed(cause, reading, blame(listing, cause), case, count)

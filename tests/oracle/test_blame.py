@@ -124,6 +124,13 @@ def q_learning(env, alpha=0.1, gamma=0.9):
     assert (subject.verdict == "fail") == fails, subject.reason
 
 
+@pytest.mark.parametrize(("imports", "verdict"), [("import numpy as np", "fail"), ("", "unchecked")])
+def test_an_undefined_size_is_a_fault_unless_the_file_may_be_cut_from_a_notebook(judge, imports, verdict):
+    text = f"{imports}\ndef epsilon_greedy(Q, state, epsilon):\n    return max(range(n_actions), key=Q[state].item)"
+    (subject,), _ = judge(text + " if epsilon else 0", algorithm="epsilon-greedy")
+    assert subject.verdict == verdict, subject.reason
+
+
 def test_a_name_whose_import_failed_is_not_misspelt(judged):
     assert judged(Q, "import numpy as np", "from numpy.gone import np").verdict == "unchecked"
 

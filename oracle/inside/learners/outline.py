@@ -64,6 +64,7 @@ def outline(program: Program, algorithm: str | None) -> dict[str, Any]:
         "bound": sorted(set(filter(None, map(name_bound, nodes)))),
         "functions": sorted({node.name for node in nodes if isinstance(node, ast.FunctionDef)}),
         "unused_rates": unused_rates(nodes),
+        "whole": is_whole(program, nodes),
         "blanks": any(map(has_blank, nodes)),
         "broken": any(cell.error for cell in program.cells),
         "loops": [n for n, s in enumerate(program.main.statements) if isinstance(s.node, ast.For | ast.While)],
@@ -86,6 +87,14 @@ def name_bound(node: ast.AST) -> str | None:
         case ast.alias(name=name, asname=alias):
             return alias or name.partition(".")[0]
     return None
+
+
+def is_whole(program: Program, nodes: list[ast.AST]) -> bool:
+    """A script with its own imports and hardly a name undefined was not cut from a notebook."""
+    imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes)
+    undefined = set(program.main.free_names) - {name_bound(node) or getattr(node, "arg", None) for node in nodes}
+    runs_others = re.search(r"%run|%load|exec\(|globals\(", program.text)
+    return imports and len(undefined) <= 2 and not runs_others and not any(cell.number for cell in program.cells)
 
 
 def calls_something(node: ast.stmt) -> bool:
