@@ -201,7 +201,7 @@ def too_random(
         return None
     seen = f"with ε = {LOW} it left the greedy action on {explored} of {len(low)} steps"
     at_high = sum(pick.explores for pick in high)
-    if len(high) >= 40 and 3 * explored > len(low) and at_high <= (1 - EXPLAINED) * len(high):
+    if len(high) >= 40 and 3 * explored > len(low) and 3 * at_high * len(low) <= explored * len(high):
         message = f"it explores with probability 1−ε: {seen}, and with ε = {HIGH} on {at_high} of {len(high)}"
         return (
             None

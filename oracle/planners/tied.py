@@ -73,7 +73,8 @@ def is_right_somewhere(own: Own, found: Search, task: str) -> bool:
 def fault_in(outing: Outing, improves: bool) -> Outing | None:
     """The outing with the cause to name, if it shows one."""
     cause = outing.cause
-    if cause and cause.slips:
+    unfinished = cause and cause.check == "policy" and outing.reply["endless"]  # it was stopped before improving
+    if cause and cause.slips and not unfinished:
         return outing
     if outing.result and outing.reading and outing.reply["endless"]:
         cause = endless([outing.result], outing.reading, improves)

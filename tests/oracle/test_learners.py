@@ -326,3 +326,9 @@ def test_a_required_option_does_not_keep_a_script_from_running(judge):
     text = re.sub(r"make\(.*\)", "make(args.env)", read(SCRIPT))
     (subject,), _ = judge(f"import argparse\nparser = argparse.ArgumentParser()\n{options}\n{text}")
     assert (subject.algorithm, subject.verdict) == ("q-learning", "pass"), subject.reason
+
+
+def test_an_inverted_epsilon_is_seen_through_a_decay(judge):
+    text = read(Q).replace("< epsilon", "> epsilon").replace("s = s2", "s, epsilon = s2, max(0.15, epsilon * 0.999)")
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert ids(subject.faults) == ["epsilon-inverted"]

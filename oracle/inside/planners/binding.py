@@ -87,7 +87,8 @@ def held(piece: Piece, namespace: dict[str, Any]) -> dict[str, list[str | None]]
     """What it takes from its object or from globals, and must be put there."""
     code = piece.code
     found: dict[str, list[str | None]] = {}
-    for name in sorted(code.globals - {name for name in unbound(piece) if role(name) in ("n-states", "n-actions")}):
+    due = {"n-states", "n-actions"} | ({"model"} - set(map(role, piece.parameters)))  # it has to define these itself
+    for name in sorted(code.globals - {name for name in unbound(piece) if role(name) in due}):
         value = namespace.get(name)
         if role(name) in ("env", "model", *SIZES) and not (
             inspect.isroutine(value) or isinstance(value, type | ModuleType)

@@ -63,7 +63,7 @@ def unbound(piece: Piece) -> list[str]:
     known |= set(dir(builtins)) | {name for tree in trees(piece.program) for name in bound_in(tree)}
     supplied = set(GIVEN) - set(map(role, piece.parameters))
     if aliases and not any(cell.number for cell in cells) and {"env", "model"} - supplied:
-        supplied -= {"n-states", "n-actions"}  # a whole module, and a model that shows its size
+        supplied -= {"n-states", "n-actions", "model"}  # a whole module, given a model that shows its size
     used = {part.id for part in piece.code if isinstance(part, ast.Name)}
     return [] if "*" in known else sorted(name for name in used - known if role(name) not in supplied)
 
