@@ -15,6 +15,7 @@ from .trial import MIXED, NEGATIVE, POSITIVE, Shot, Trial, evidence_from, script
 STEPS = 300
 UNPINNED_STEPS = 2500  # at ε = 0.1, enough to see that one of six actions is never explored
 RESTRICTED = re.compile(r"(?i)mask|legal|valid|possible|available|allowed|feasible|neighbo")
+WEIGHTED_DRAW = re.compile(r"\b(p|weights) *=|multinomial|\bexp\(|choices\(")  # such as a softmax under no such name
 OTHER_POLICY = re.compile(r"(?i)softmax|boltzmann|ucb|gumbel|bonus|noise")
 
 
@@ -124,7 +125,8 @@ class Behaviour:
         may_be_barred = self.trial.way.get("inline") or (
             self.mentions(RESTRICTED) and self.trial.way["loop"] in ("file", "own")
         )
-        if self.other_policy or may_be_barred:
+        weighs = not responds and any(WEIGHTED_DRAW.search(statement["text"]) for statement in self.listing)
+        if self.other_policy or may_be_barred or weighs:
             return None
         explored, actions = [pick for pick in highs if pick.explores], set(highs[0].rows[0] if highs else ())
         shifts = {choice.shift(pick) for pick in explored if len(pick.greedy) == 1}

@@ -68,6 +68,7 @@ class Trial:
     ) -> Shot:
         if script and not self.way.get("ends", True):  # it is never told of an episode's end, so none ends
             script = [[move, reward, GOES_ON] for move, reward, _ in script]
+            script[0][1] = script[0][1] or -1  # its only first step must show that it learns at once
         by_argument = {role: pins[role] for role in ("lambda", "n", "planning") if role in pins}
         plan = {"steps": steps, "ends": ends, "most": most, "context": self.context, "entries": self.entries}
         plan |= {"arguments": by_argument | (arguments or {}), "tables": self.layout and self.layout.paths}

@@ -332,3 +332,16 @@ def test_an_inverted_epsilon_is_seen_through_a_decay(judge):
     text = read(Q).replace("< epsilon", "> epsilon").replace("s = s2", "s, epsilon = s2, max(0.15, epsilon * 0.999)")
     (subject,), _ = judge(text, algorithm="q-learning")
     assert ids(subject.faults) == ["epsilon-inverted"]
+
+
+def test_an_update_that_is_told_of_no_end_passes_whatever_its_first_reward(judge):
+    text = "def q_learning(Q, s, a, r, s2, alpha, gamma):\n    Q[s, a] += alpha * (r + gamma * max(Q[s2]) - Q[s, a])"
+    (subject,), _ = judge(text, algorithm="q-learning", seed=50342)  # both scripts of this seed begin with r = 0
+    assert subject.verdict == "pass", subject.reason
+
+
+def test_a_cold_softmax_under_no_name_need_not_reach_each_action(judge):
+    draw = "a = np.random.choice(4, p=(w := np.exp(9 * (Q[s] - Q[s].max()) - [0, 0, 30, 0])) / w.sum())"
+    text = re.sub(r"(?s)if np.random.random.*argmax\(Q\[s\]\)", draw, read(Q)).replace(", epsilon=0.2", "")
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert subject.verdict == "pass", subject.reason
