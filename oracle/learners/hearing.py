@@ -1,5 +1,6 @@
 """The runs made of one learner as one algorithm, and what can be read from them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..catalogue import ALGORITHMS, ONE_STEP
@@ -28,14 +29,15 @@ class Charge:
     case: Counterexample | None = None
 
 
-def with_implied_epsilon(evidence: Evidence) -> Evidence | None:
+def with_implied_epsilon(evidence: Evidence, may_be_greedy: bool) -> Iterator[Evidence]:
     """For code that holds no ε: the evidence with ε = 0 if it is always greedy, and with ε = 1 if it mostly is not."""
     choices = [pick for recording in evidence.recordings for pick in picks(recording)]
     explored = sum(pick.explores for pick in choices)
-    if any("epsilon" in pick.step.settings for pick in choices) or 0 < 2 * explored <= len(choices):
-        return None
-    pins = {"epsilon": float(explored > 0)}
-    return replace(evidence, recordings=[replace(r, pins=r.pins | pins) for r in evidence.recordings])
+    implied = [0.0] * (may_be_greedy or not explored) + [1.0] * (2 * explored > len(choices))
+    for epsilon in () if any("epsilon" in pick.step.settings for pick in choices) else implied:
+        yield replace(
+            evidence, recordings=[replace(r, pins=r.pins | {"epsilon": epsilon}) for r in evidence.recordings]
+        )
 
 
 class Hearing:
@@ -83,6 +85,11 @@ class Hearing:
     def listing(self) -> list[Statement]:
         return self.probes[0].reply["listing"]
 
+    @property
+    def only_updates(self) -> bool:
+        """Whether the actions are ours, and so say nothing of its policy."""
+        return self.way["loop"] == "transitions" and not self.way.get("act")
+
     def evidence(self, shots: list[Shot]) -> list[Evidence]:
         key, rewards = tuple(map(id, shots)), self.trial.session.course.rewards
         if key not in self.read:
@@ -96,9 +103,8 @@ class Hearing:
         for evidence in self.evidence(shots):
             account = identify(evidence, [self.algorithm], faulty=True)
             if self.algorithm == "expected-sarsa" and not self.is_right(account):
-                implied = with_implied_epsilon(evidence)
-                other = implied and identify(implied, [self.algorithm])
-                account = other if self.is_right(other) else account
+                implied = with_implied_epsilon(evidence, self.only_updates)
+                account = next(filter(self.is_right, (identify(seen, [self.algorithm]) for seen in implied)), account)
             accounts.append(account)
             if self.is_right(accounts[-1]):
                 return accounts[-1]

@@ -340,8 +340,15 @@ def test_an_update_that_is_told_of_no_end_passes_whatever_its_first_reward(judge
     assert subject.verdict == "pass", subject.reason
 
 
-def test_a_cold_softmax_under_no_name_need_not_reach_each_action(judge):
-    draw = "a = np.random.choice(4, p=(w := np.exp(9 * (Q[s] - Q[s].max()) - [0, 0, 30, 0])) / w.sum())"
+def test_a_softmax_under_no_name_need_not_reach_each_action(judge):
+    draw = "a = np.random.choice(4, p=(w := np.exp(Q[s] / 9 - [0, 0, 30, 0])) / w.sum())"
     text = re.sub(r"(?s)if np.random.random.*argmax\(Q\[s\]\)", draw, read(Q)).replace(", epsilon=0.2", "")
     (subject,), _ = judge(text, algorithm="q-learning")
+    assert subject.verdict == "pass", subject.reason
+
+
+def test_an_expectation_under_a_greedy_policy_is_expected_sarsa(judge):
+    text = "import numpy as np\ndef expected_sarsa(Q, s, a, r, s2, done, alpha, gamma):\n"
+    text += "    Q[s, a] += alpha * (r + gamma * (1 - done) * np.eye(4)[Q[s2].argmax()] @ Q[s2] - Q[s, a])"
+    (subject,), _ = judge(text, algorithm="expected-sarsa")
     assert subject.verdict == "pass", subject.reason
