@@ -6,7 +6,7 @@ it. Friendly constants (γ = 1, α = ½) hide faults.
 Loops: when an environment says that it has seen enough, the training loop ends as if it had finished, so that the
 rest of the program goes on to its next learner.
 
-Tosses: a random number that is compared with ε passes through a function, which notes it.
+Tosses: a random number that is compared with ε passes through a function, which notes both.
 
 Scalars: so does the argument of `int` or `float`, for the sake of code written for an older numpy.
 """
@@ -14,6 +14,7 @@ Scalars: so does the argument of `int` or `float`, for the sake of code written 
 import ast
 import re
 from collections import Counter
+from copy import deepcopy
 from typing import Any
 
 from .roles import INITIALS, role_of
@@ -142,7 +143,7 @@ class Rewriter(ast.NodeTransformer):
         for at, (draw, other) in enumerate([sides, sides[::-1]] if len(sides) == 2 else []):
             if is_draw(draw, self.drawn) and role_of(name_of(other)) == "epsilon":
                 exactly = ast.Constant(isinstance(node.ops[0], ast.Eq | ast.NotEq))
-                sides[at] = wrapped(TOSS, draw, exactly)
+                sides[at] = wrapped(TOSS, draw, exactly, deepcopy(other))
         node.left, *node.comparators = sides
         return node
 

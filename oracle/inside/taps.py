@@ -45,7 +45,7 @@ class Listener:
     def loop_begins(self) -> None:
         pass
 
-    def tossed(self, exactly: bool, draw: Any) -> Any:
+    def tossed(self, exactly: bool, epsilon: Any, draw: Any) -> Any:
         """Called with a random number that is about to be compared with ε: for equality, if `exactly`."""
         return draw
 

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 from ..locate import Statement
 from ..session import Message
 from ..verdict import Check
-from . import choice
-from .choice import HIGH, LOW, Accusation, Pick
+from . import choice, straying
+from .choice import HIGH, LOW, Accusation, Pick, Toss
 from .recording import Recording
 from .trial import MIXED, NEGATIVE, POSITIVE, Shot, Trial, evidence_from, script
 
@@ -30,8 +30,8 @@ def may_explore_otherwise(listing: list[Statement]) -> bool:
     return any(map(OTHER_POLICY.search, used))
 
 
-def tosses_in(shot: Shot) -> list[list[Any]]:
-    return [toss for step in shot.take["steps"] for toss in step.get("tosses", [])] if shot.take else []
+def tosses_in(shot: Shot) -> list[Toss]:
+    return [Toss(*toss) for step in shot.take["steps"] for toss in step.get("tosses", [])] if shot.take else []
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Behaviour:
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         return any(map(pattern.search, self.outline["words"]))
 
-    @property
+    @cached_property
     def other_policy(self) -> bool:
         return may_explore_otherwise(self.listing)
 
@@ -72,22 +72,21 @@ class Behaviour:
         if vectors := high_shot.reply["probabilities"]:
             found = None if self.learning else choice.bad_probabilities(high, vectors, HIGH)
         if pinned and responds:
-            found = (
-                choice.too_random(
-                    lows,
-                    highs,
-                    low.double,
-                    lambda: self.may_mean_greed(shot),
-                    not (self.learning or self.other_policy),
-                )
-                or found
-            )
+            only_chooses = not (self.learning or self.other_policy)
+            found = choice.too_random(lows, highs, low.double, lambda: self.may_mean_greed(shot), only_chooses) or found
         elif pinned:
             found = self.unused_epsilon(lows, shot)
         found = (choice.unfair_toss(lows, tosses_in(shot)) if pinned else None) or found
         found = found or choice.prefers_worst(lows) or self.unexplored(highs, responds) or self.ties()
+        if not found and pinned and self.is_plain():
+            found = straying.strays(low, highs, tosses_in(shot))
         detail = "" if pinned and responds else "ε could not be set, so only what does not depend on it was tested"
         return Check("action-choice", "fail" if found else "pass", len(lows) + len(highs), detail), found
+
+    def is_plain(self) -> bool:
+        """Whether nothing but a toss against ε seems to decide between exploring and the greedy action."""
+        otherwise = self.other_policy or self.mentions(RESTRICTED) or self.mentions(straying.WARMS_UP)
+        return not otherwise and straying.has_one_toss_only(self.listing)
 
     def may_mean_greed(self, shot: Shot) -> bool:
         """Some courses call the chance of exploiting ε. Such an ε is above ½, and does not fall."""

@@ -12,11 +12,12 @@ from functools import cached_property
 
 from ..session import Message, Session
 from ..verdict import Subject
+from .doubts import READS_A_COLUMN
 from .failures import PAIR_AS_STATE, Failure, crashed, first_crash, is_own_fault, not_finite, obstructed
 from .surveying import Way
-from .trial import MIXED, Shot, Trial, script
+from .trial import MIXED, PINS, Shot, Trial, script
 
-STEPS, TRIES = 300, 8
+STEPS, TRIES, STATES = 300, 8, 100
 ACTION_COUNTS = (32, *range(2, 13))  # code with a size built in runs, or fails in another way, in one of these
 USUAL_REWARDS = ((0, 1), (-1, -100), (-1, -10, 20), (-1, 0, 1))  # code may have a branch for each of its own
 
@@ -53,7 +54,17 @@ class Crash:
             return False
         if self.failure["error"] != "IllegalAction" and (self.failure["ours"] or not self.relevance["bears"]):
             return False
-        return self.is_of_a_telling_kind() and all(self.recurs())
+        return self.counts_states_as_actions() or (self.is_of_a_telling_kind() and all(self.recurs()))
+
+    def counts_states_as_actions(self) -> bool:
+        """Whether a choice from a row of our table is illegal just when the table has more rows than columns."""
+        if self.way["loop"] != "choices" or self.failure["error"] != "IllegalAction":
+            return False
+        worlds = (Trial(self.session, self.way | {"size": size}) for size in ((4, 4), (12, 4), (12, 12)))
+        shots = [trial.shoot("probe", STEPS, PINS, script(0, MIXED, STEPS), listing=True) for trial in worlds]
+        by_rows = not any(READS_A_COLUMN.search(statement["text"]) for statement in shots[0].reply["listing"])
+        errors = [(first_crash(shot, self.outline) or {}).get("error") for shot in shots]
+        return by_rows and errors == [None, "IllegalAction", None]
 
     def verdict(self, name: str, algorithm: str | None) -> Subject:
         if self.is_its_own():
@@ -90,15 +101,14 @@ class Crash:
 
     def recurs(self) -> Iterator[bool]:
         """In each world, with the code's own constants. A crash may take luck, so each gets several tries."""
-        home_made = self.shot.reply["home_made"]
-        tied = is_tied(self.way, self.shot)
+        home_made, tied = self.shot.reply["home_made"], self.shot.reply["tied"]
         if tied or home_made:
             runs = (Trial(self.session, self.way).shoot("own", STEPS, {}, seed=seed) for seed in range(TRIES))
             yield any(map(self.again, runs))
         for n, count in enumerate(() if home_made else ACTION_COUNTS):
             by_cases = self.failure["error"] in ("UnboundLocalError", "KeyError")
             rewards = USUAL_REWARDS[n % len(USUAL_REWARDS)] if by_cases else MIXED
-            trial = Trial(self.session, self.way | {"actions": count})
+            trial = Trial(self.session, self.way | {"size": (STATES, count)})
             steps = min(STEPS, count * (self.steps + 4))
             seeds = range(min(TRIES, 3 * STEPS // steps))
             runs = (trial.shoot("probe", steps, {}, script(seed, rewards, steps), seed=seed) for seed in seeds)
@@ -107,11 +117,6 @@ class Crash:
     def again(self, shot: Shot) -> bool:
         found = first_crash(shot, self.outline)
         return found is not None and likeness(found) == likeness(self.failure)
-
-
-def is_tied(way: Way, shot: Shot) -> bool:
-    """Whether a loop finds its environment itself."""
-    return way["loop"] == "own" and "env" not in shot.reply["supplied"]
 
 
 def likeness(failure: Failure) -> object:

@@ -10,14 +10,12 @@ from ..verdict import Counterexample
 from . import formula
 from .diagnosis import Account, Evidence, nearest_miss, readings, suits
 from .fit import Fit, fit
-from .hearing import STEPS, Charge, Hearing
+from .hearing import Charge, Hearing
 from .reading import WHOLE_EPISODE, Reading
-from .trial import MIXED, script
 from .worked import lay_out
 
 MAKES_TABLE = r"zeros|full|ones|array\(|fromkeys|defaultdict|\] *\*"
 REWRITES_REWARD = r"\b(r|rew\w*) *(==|!=|<|>|[-+]=|[-+] *\d)|\b(r|rew\w*) *= *(-?\d|.* if )|shap(ing|ed)"
-OTHER_GAMMA = 0.6
 TESTS_VISIT = r"^if .*\bin\b"
 
 
@@ -89,28 +87,6 @@ def wrong_rule(hearing: Hearing, account: Account) -> Charge | None:
         hearing.finding(id, message, account.slip.cues, place),
         case(hearing, account.right, evidence, account.slip, shrink),
     )
-
-
-def discounted_bonus(hearing: Hearing, account: Account) -> Charge | None:
-    """What seems a reward for ending, but is γ times a constant, is a value from behind the end."""
-    first, shot = account.fit, hearing.binding[0]
-    if first.free != "reward" or first.reading.gamma != shot.effective.get("gamma"):
-        return None
-    moves, pins = script(hearing.trial.session.seed, MIXED, STEPS, 0.2), shot.pins | {"gamma": OTHER_GAMMA}
-    for evidence in hearing.evidence([hearing.trial.shoot(shot.world, STEPS, pins, moves)]):
-        second = fit(evidence.recordings, replace(first.reading, gamma=OTHER_GAMMA), evidence.spare, "reward", True)
-        behind = [{round(b / found.reading.gamma, 2) for b in bonuses(found, True)} for found in (first, second)]
-        if len(behind[0]) == 1 and behind[0] == behind[1] != {0} and bonuses(second, False) <= bonuses(first, False):
-            message = f"on a terminal step its target is r + γ·{behind[0].pop():g}, where it should be r"
-            finding = hearing.finding("bootstrap-past-terminal", message, (r"done|termin",))
-            return Charge(finding, case(hearing, first.reading, account.evidence, shrink=False))
-    return None
-
-
-def bonuses(found: Fit, terminal: bool) -> set[float]:
-    """What was added to the rewards, on terminal steps or on the others."""
-    solved = ((move.step, estimates[0][0]) for move, estimates in found.solved if len(estimates) == 1)
-    return {round(reward - step.reward, 3) for step, reward in solved if step.terminated == terminal}
 
 
 def claimed_visits(hearing: Hearing) -> str | None:

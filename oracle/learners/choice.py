@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from .layout import Key
 from .recording import Recording, Step, Table, Unknown
@@ -27,6 +27,14 @@ class Accusation:
     id: str
     message: str
     cues: tuple[str, ...]
+
+
+class Toss(NamedTuple):
+    """A random number that was compared with ε: for equality, if `exactly`. `below` is by the code's own ε."""
+
+    draw: float
+    exactly: bool
+    below: bool
 
 
 @dataclass(frozen=True)
@@ -217,11 +225,11 @@ def too_random(
     return found and Accusation(found.id, f"{found.message}: {seen}", found.cues)
 
 
-def unfair_toss(low: list[Pick], tosses: list[list[Any]]) -> Accusation | None:
-    """`tosses` are the random numbers that were compared with a low ε, each with whether that was for equality."""
+def unfair_toss(low: list[Pick], tosses: list[Toss]) -> Accusation | None:
+    """Both are from a run with ε low."""
     cues, explored = (r"(rand|unif|normal).*(eps|ε|explor)", "rand|unif|normal"), sum(pick.explores for pick in low)
-    below = sum(draw < LOW for draw, _ in tosses)
-    if tosses and all(exactly and draw % 1 for draw, exactly in tosses):
+    below = sum(toss.draw < LOW for toss in tosses)
+    if tosses and all(toss.exactly and toss.draw % 1 for toss in tosses):
         message = "it tests its random number and ε for equality, and they are never equal"
     elif max(tail(below, len(tosses), LOW), tail(explored, len(low), epsilon_bound(low))) < LEVEL:
         message = (
@@ -232,7 +240,7 @@ def unfair_toss(low: list[Pick], tosses: list[list[Any]]) -> Accusation | None:
     return Accusation("wrong-exploration-rate", message, cues)
 
 
-def keeps_its_first_action(recording: Recording, tosses: list[list[Any]]) -> Accusation | None:
+def keeps_its_first_action(recording: Recording, tosses: list[Toss]) -> Accusation | None:
     """It tosses at each step whether to explore, at a high ε, and yet takes one action from a reset to the next."""
     if len(tosses) < len(recording.steps) or recording.pins.get("epsilon") != HIGH:
         return None

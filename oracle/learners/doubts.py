@@ -13,6 +13,7 @@ from .reading import WHOLE_EPISODE, Reading
 NO_REFERENCE = re.compile(
     r"(?i)importance|kappa|priorit|tree_?backup|replay|feature|tiling|hysteretic|momentum|retrace|\brho\b"
 )
+READS_A_COLUMN = re.compile(r"\[ *(:|\.\.\.) *,|\.T\b|\]\[(s|state|obs\w*)\]|, *(s|state|obs\w*)\]")
 
 
 def lines(hearing: Hearing) -> list[str]:
@@ -61,7 +62,7 @@ def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
 
 def about_choosing(hearing: Hearing) -> Subject | None:
     """A rule that only reads its table does not show which way round that is."""
-    if hearing.way["loop"] == "choices" and any(re.search(r"\[ *: *,", line) for line in lines(hearing)):
+    if hearing.way["loop"] == "choices" and any(map(READS_A_COLUMN.search, lines(hearing))):
         return hearing.unchecked("unclear", "it reads a column of its table, so its states may be the columns")
     return None
 

@@ -10,7 +10,7 @@ from ..sandbox import Stopped
 from ..session import Candidate, Message, Session
 from ..verdict import Subject
 from . import failures
-from .blame import Crash, is_tied
+from .blame import Crash
 from .failures import Failure
 from .judge import judge
 from .layout import Layout
@@ -198,7 +198,7 @@ class Finder:
             if way.get("inline"):  # its dynamics may still be a function that can be tapped
                 yield (tapped := way | {"inline": False}), survey(self.session, tapped)
             shot = survey(self.session, way := way | initial)
-            if is_tied(way, shot) and failures.first_crash(shot, self.outline):  # the probe may be to blame
+            if shot.reply["tied"] and failures.first_crash(shot, self.outline):  # the probe may be to blame
                 shot = shot if failures.first_crash(own := survey(self.session, way, "own"), self.outline) else own
             yield way, shot
             clean = all(failure["kind"] == "stopped" or failure["interrupted"] for failure in shot.reply["failures"])

@@ -40,6 +40,13 @@ def with_implied_epsilon(evidence: Evidence, may_be_greedy: bool) -> Iterator[Ev
         )
 
 
+def outweighs(wrong: Account | None, right: Account | None) -> bool:
+    """Where missing entries are taken as unknown, a right account may hold only by passing over most updates."""
+    if not (wrong and wrong.slip and right) or wrong.slip.vague or right.evidence.steps[0].before.blank is not None:
+        return False
+    return wrong.fit.informative > 2 * right.fit.informative
+
+
 class Hearing:
     """`probes` are runs in scripted worlds. `own` holds the run in the code's own environment, if it has one."""
 
@@ -105,9 +112,9 @@ class Hearing:
             if self.algorithm == "expected-sarsa" and not self.is_right(account):
                 implied = with_implied_epsilon(evidence, self.only_updates)
                 account = next(filter(self.is_right, (identify(seen, [self.algorithm]) for seen in implied)), account)
+            if self.is_right(account) and not any(outweighs(earlier, account) for earlier in accounts):
+                return account
             accounts.append(account)
-            if self.is_right(accounts[-1]):
-                return accounts[-1]
         return next(filter(None, accounts), None)
 
     def is_right(self, account: Account | None) -> bool:

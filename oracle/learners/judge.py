@@ -13,6 +13,7 @@ from .hearing import AT_EPISODE_ENDS, Charge, Hearing
 from .learner import Learner
 from .notes import notes_for
 from .parameters import check_parameters
+from .reshaping import false_reward
 from .setting import also_drops_bootstrap, in_its_setting
 from .surveying import is_stuck
 from .trial import Shot
@@ -30,7 +31,7 @@ def judge(learner: Learner, algorithm: str) -> Subject:
     if account is None:
         return unexplained(hearing)
     charge = charges.wrong_rule(hearing, account) or charges.wrong_claim(hearing, account)
-    charge = charge or charges.discounted_bonus(hearing, account)
+    charge = charge or false_reward(hearing, account)
     doubt = doubts.about_driving(hearing, account) if charge else doubts.about_passing(hearing, account)
     return doubt or conclude(hearing, account, charge)
 

@@ -37,6 +37,7 @@ class Family:
     shape: Literal["acyclic", "episodic", "continuing", "open"]
     rewards: str = "mixed"
     alike: bool = False  # all of a state's actions are the same
+    unit: float = 1  # of the values that are handed in
 
 
 SURVEY = Family("acyclic")
@@ -51,6 +52,8 @@ ROUND = [
     Family("continuing", "flat"),
     Family("episodic", "costs"),
 ]
+# A choice shows an error only where that outweighs the gap between two actions, so these make the gaps small.
+CLOSE = [Family("acyclic", "flat", unit=1 / 8), Family("episodic", "flat", unit=1 / 8)] * 3
 PLAIN = {"moves": "one:n", "reward": "s", "policy": "actions"}  # what every form can express
 
 
@@ -114,7 +117,7 @@ def build(pick: Pick, family: Family, form: Message, gamma: float, acting: int, 
         "tolerance": TOLERANCE,
         "sweeps": SWEEPS,
         "defaults": [],
-        "v": [pick(VALUES) if "v" in inputs and not zero else 0 for zero in blank],
+        "v": [family.unit * pick(VALUES) if "v" in inputs and not zero else 0 for zero in blank],
         "q": [[pick(VALUES) if "q" in inputs and not zero else 0 for _ in range(actions)] for zero in blank],
         "policy": [weights() for _ in range(size)] if form["policy"] else None,
         "patience": patience(min(gamma, 0.95), size * actions),

@@ -113,7 +113,8 @@ class Judge:
 
     def try_out(self, probe: Probe) -> tuple[Probe, list[Result], list[Message]]:
         results, failures, doubted = list[Result](), list[Message](), False
-        for reply, result in probe.try_on(cases.ROUND * ROUNDS):
+        close = cases.CLOSE if probe.reading.task == "improve" else []
+        for reply, result in probe.try_on(cases.ROUND * ROUNDS + close):
             if result is None:
                 failures += [reply["failure"] | {"case": reply["case"]}] if reply["failure"] else []
                 continue
@@ -204,6 +205,7 @@ class Judge:
                 results = results + opened
         if probe.gamma and probe.traits["multiplies"]:
             self.says.note("needs-its-own-setting", f"γ is fixed at {probe.gamma:g}")
+        self.says.note_idling(results)
         self.note_cap(probe, results[0])
         return self.swept(probe) or self.passed(probe.reading, results)
 

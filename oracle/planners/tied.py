@@ -40,6 +40,7 @@ def on_its_own(own: Own, says: Verdicts, found: Search | None) -> Subject:
     reading, last = right[-1]
     if last.caps and last.tolerance and last.residual > last.allowed:
         says.note("hit-its-sweep-cap", f"it stopped at its cap of {min(last.caps)} sweeps, short of its tolerance")
+    says.note_idling([last])
     if found and found.probe:
         says.note("needs-its-own-setting", "it is right on its own model, but not on others of the same form")
     course = (says.against_course(own.session.course.sweeps, *pair) for pair in right)

@@ -32,6 +32,11 @@ class Verdicts:
     def note(self, id: str, message: str) -> None:
         self.notes.append(Finding(id, message, "note"))
 
+    def note_idling(self, results: list[Result]) -> None:
+        if cap := next(filter(None, (result.reply["skipped_to"] for result in results)), None):
+            message = f"its loop goes on to its cap of {cap:,.0f} after nothing changes any more"
+            self.note("hit-its-sweep-cap", f"{message}, so look at its test of the tolerance")
+
     def unchecked(self, obstacle: str, reason: str) -> Subject:
         adapter = None if obstacle == "template" else adapter_for(self.algorithm)
         return Subject(self.name, self.algorithm, "unchecked", reason, obstacle=obstacle, adapter=adapter)

@@ -74,9 +74,11 @@ def test_a_failure_that_the_call_may_have_caused_is_none(judged, name, old, new)
     [
         ("np.random.randint(6)", "np.argmax(Q[state])", False),
         ("np.random.randint(Q.shape[0])", "np.argmax(Q[:, state])", False),
+        ("np.random.randint(len(Q))", "np.argmax([Q[a][state] for a in range(len(Q))])", False),
         ("np.random.randint(len(Q[state]))", "np.argmax(Q[state]) + 1", True),
+        ("np.random.randint(len(Q))", "np.argmax(Q[state])", True),
     ],
-    ids=["six actions", "actions first", "off by one"],
+    ids=["six actions", "actions first", "actions first, in lists", "off by one", "one for each state"],
 )
 def test_a_choice_of_no_action_is_a_fault_only_if_it_is_none_in_any_world(judge, explore, exploit, fails):
     (subject,), _ = judge(CHOICE.format(explore, exploit), algorithm="epsilon-greedy")

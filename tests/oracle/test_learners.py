@@ -53,6 +53,7 @@ WRONG = [
     (Q, "randint(env.action_space.n)", "randint(1)", "action-never-explored", {10}),
     (Q, "np.argmax(Q[s])", "np.argmax(Q[s][::-1])", "not-greedy", {12}),
     (Q, "np.argmax(Q[s])", "np.random.choice(np.argsort(Q[s])[:-1])", "not-greedy", {12}),
+    (Q, "np.argmax(Q[s])", "np.random.choice(np.flatnonzero(Q[s] <= Q[s].max()))", "not-greedy", {12}),
     (Q, "np.argmax(Q[s])", "np.argmin(Q[s])", "not-greedy", {12}),
     ("epsilon-greedy/action.py", "< epsilon", "> epsilon", "epsilon-inverted", {5}),
     (TRACES, "E.fill(0)", "pass", "trace-not-reset", {6, 19, 20, 21}),
@@ -352,3 +353,59 @@ def test_an_expectation_under_a_greedy_policy_is_expected_sarsa(judge):
     text += "    Q[s, a] += alpha * (r + gamma * (1 - done) * np.eye(4)[Q[s2].argmax()] @ Q[s2] - Q[s, a])"
     (subject,), _ = judge(text, algorithm="expected-sarsa")
     assert subject.verdict == "pass", subject.reason
+
+
+TOSS, GREEDY = "if np.random.random() < epsilon:", "a = np.argmax(Q[s])"
+EARLY, ANY = "(n := len(log)) < 9999", "env.action_space.sample()"
+NOT_YET_GREEDY = {
+    "or": (TOSS, f"if np.random.random() < epsilon or {EARLY}:"),
+    "elif": ("else:", f"elif {EARLY}:\n                a = {ANY}\n            else:"),
+    "conditional": (GREEDY, f"a = {ANY} if {EARLY} else np.argmax(Q[s])"),
+    "overruled": (GREEDY, f"{GREEDY}\n            if {EARLY}:\n                a = {ANY}"),
+    "its own rate": (TOSS, f"eps = max(epsilon, {EARLY})\n            {TOSS.replace('epsilon', 'eps')}"),
+    "noise": (GREEDY, "a = np.argmax(Q[s] + np.random.randn(4) * 99)"),
+}
+
+
+@pytest.mark.parametrize(("old", "new"), NOT_YET_GREEDY.values(), ids=NOT_YET_GREEDY)
+def test_code_may_begin_by_acting_at_random(judge, old, new):
+    assert old in read(Q)
+    text = "log = []\n" + read(Q).replace(old, new).replace("s = s2", "s = s2; log.append(r)")
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert subject.verdict == "pass", subject.reason
+
+
+@pytest.mark.parametrize(
+    ("target", "faults"),
+    [
+        ("r - 1 + gamma * np.max(Q[s2]) * (not terminated)", []),
+        ("r - 1 + gamma * np.max(Q[s2])", ["bootstrap-past-terminal"]),
+        ("r + (1 / alpha if terminated else gamma * np.max(Q[s2]))", ["misplaced-step-size"]),
+    ],
+    ids=["a cost for each step", "and no mask", "a bonus by α"],
+)
+def test_a_rewritten_reward_depends_on_neither_the_table_nor_alpha(judge, target, faults):
+    text = re.sub("target = .*", f"target = {target}", read(Q)).replace("zeros((", "random.random((")
+    (subject,), _ = judge(text, algorithm="q-learning")
+    assert ids(subject.faults) == faults, subject.reason
+
+
+def test_a_stale_state_is_not_hidden_by_a_dictionary_s_missing_entries(judge):
+    text = """
+from collections import Counter, defaultdict
+def mc_prediction(env, gamma=0.9):
+    V, visits = defaultdict(float), Counter()
+    while True:
+        (state, _), over, history, G = env.reset(), False, [], 0
+        while not over:
+            next_state, reward, terminated, truncated, _ = env.step(env.action_space.sample())
+            history.append((state, reward))
+            over = terminated or truncated
+        for t, (state, reward) in reversed(list(enumerate(history))):
+            G = reward + gamma * G
+            if state not in dict(history[:t]):
+                visits[state] += 1
+                V[state] += (G - V[state]) / visits[state]
+"""
+    (subject,), _ = judge(text, algorithm="mc-prediction")
+    assert ids(subject.faults) == ["state-not-advanced"], subject.reason

@@ -153,17 +153,6 @@ def session(tmp_path):
     return make
 
 
-@pytest.fixture
-def judged(session):
-    def judge(name, old="", new="", **settings):
-        text = (SUBMISSIONS / name).read_text(encoding="utf-8")
-        assert old in text
-        settings = {"algorithm": name.partition("/")[0]} | settings
-        return judging.judge(session(text.replace(old, new), Path(name).name, **settings))[0][0]
-
-    return judge
-
-
 @pytest.mark.parametrize("name", RIGHT)
 def test_right_planners_pass(judged, name):
     subject = judged(name)
@@ -205,7 +194,8 @@ def verdict_on(session, text, algorithm="value-iteration"):
         ([("R[s, a] + gamma", "R[s, a] % 1.5 + gamma")], "wrong-update"),
         ([("delta = 0", "delta = 1"), ("for sweep in range(100000)", "while True")], "never-stops"),
         ([("break", "continue"), ("for sweep in range(100000)", "while True")], "never-stops"),
-        ([("delta = 0", "delta = 1")], "unchecked"),  # its cap would end it, and rightly
+        ([("delta = 0", "delta = 1"), ("V[s] = best", "V[s] = 1")], "wrong-update"),
+        ([("delta = 0", "delta = 1"), ("return V", "assert sweep < 9999\n    return V")], "unchecked"),
         # Each of these may be right on the model that it was written for.
         ([("range(n_states)", "range(25)")], "unchecked"),
         ([("range(n_states)", "range(1, n_states + 1)")], "unchecked"),
@@ -290,7 +280,7 @@ def test_every_slip_is_a_listed_fault():
 
 def test_the_counterexample_is_small_and_its_answer_is_right(judged, monkeypatch):
     monkeypatch.undo()
-    case = judged(TABLE, "r + gamma * V[s2]", "r + gamma * gamma * V[s2]").counterexample.data
+    case = judged(TABLE, "r + gamma * V[s2]", "r + gamma * gamma * V[s2]", shrink=True).counterexample.data
     mdp = from_json(case["mdp"], exact=True)
     assert mdp.n_states <= 3
     assert solve(mdp).values[mdp.states.index(case["state"])] == Fraction(case["expected"]).limit_denominator(999)
@@ -320,6 +310,30 @@ def test_a_course_may_demand_an_order_of_sweeps(judged):
 def test_a_low_cap_is_a_note(judged):
     subject = judged("value-iteration/toolbox_arrays.py", "max_iter=1000", "max_iter=20")
     assert (subject.verdict, subject.findings[0].id) == ("pass", "hit-its-sweep-cap")
+
+
+def test_a_loop_that_idles_up_to_a_high_cap_passes_with_a_note(judge):
+    (subject,), _ = judge(edited(("delta < tol", "delta == tol")), algorithm="value-iteration")
+    assert subject.verdict == "pass", subject.reason
+    assert "cap of 100,000" in next(note.message for note in subject.findings if note.id == "hit-its-sweep-cap")
+
+
+def test_a_loop_may_wait_until_a_value_underflows(session, monkeypatch):
+    monkeypatch.setattr("bellcheck.oracle.planners.probing.FEWEST", 2)
+    exact = [("for sweep in range(100000)", "while True"), ("delta < tol", "not delta"), (", tol)", ")")]
+    assert verdict_on(session, edited(("np.zeros", "np.ones"), *exact)) == "pass"
+
+
+@pytest.mark.parametrize(("mask", "passes"), [("*", True), ("- 0.5 *", False)])
+def test_a_small_error_shows_in_a_policy_alone(judge, mask, passes):
+    text = f"""
+def policy_improvement(P, V, gamma):
+    def worth(s, a):
+        return sum(p * (r + gamma * V[s2] {mask} (not done)) for p, s2, r, done in P[s][a])
+    return [max(P[s], key=lambda a: worth(s, a)) for s in P]
+"""
+    verdicts = [judge(text, algorithm="policy-improvement", seed=seed)[0][0].verdict for seed in range(4)]
+    assert verdicts.count("pass") == 4 * passes
 
 
 def test_one_solver_is_not_the_other(judged):

@@ -81,7 +81,7 @@ class Recorder(Tracer, Listener):
         self.where: dict[int, tuple[Any, bool]] = {}  # by environment: its state, and whether it was just reset
         self.labels: dict[FrameType, list[str]] = {}
         self.replaced: list[tuple[str, str, Any]] = []  # each with its function's name, and its frame or new object
-        self.call: dict[str, Any] = {"supplied": [], "guessed": False, "home_made": False}  # as a driver made it
+        self.call: dict[str, Any] = {"supplied": [], "guessed": False, "home_made": False, "tied": False}
         self.accepted: dict[str, list[str]] = {}  # by role: the functions whose argument was replaced
 
     @property
@@ -106,9 +106,10 @@ class Recorder(Tracer, Listener):
             raise Spent
         self.absorbed.add((self.context, line))
 
-    def tossed(self, exactly: bool, draw: Any) -> Any:
+    def tossed(self, exactly: bool, epsilon: Any, draw: Any) -> Any:
         if self.active and isinstance(draw, NUMBERS):
-            self.active.steps[-1].setdefault("tosses", []).append([float(draw), exactly])
+            below = not isinstance(epsilon, NUMBERS) or bool(draw <= epsilon)
+            self.active.steps[-1].setdefault("tosses", []).append([float(draw), exactly, below])
         return draw
 
     def lines_of_note(self, code: CodeType) -> frozenset[int]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from ..listing import listing
@@ -106,21 +107,28 @@ def run_definition(run: Run, recorder: Recorder, way: Way) -> list[dict[str, Any
             recorder.accepted = {role: ["<driver>"] for role in supply.given}
             kind = run.namespace.get(way["env"])
             guessed = supply.guessed or bool(kind and any(p.default is p.empty for p in parameters_of(kind)))
-            recorder.call = {"supplied": sorted(supply.asked), "guessed": guessed, "home_made": kind is not None}
+            tied = way["loop"] == "own" and "env" not in supply.asked  # it finds its environment itself
+            recorder.call = {"supplied": sorted(supply.asked), "guessed": guessed}
+            recorder.call |= {"home_made": kind is not None, "tied": tied}
             for take in recorder.takes.values():
                 take.about["given"] = dict.fromkeys(supply.asked, "<driver>")
-                if not knows_the_actions(run.program, way, supply.asked):
+                if not (tied or asks_for_the_actions(run.program, supply.asked)):
                     take.about["actions"] = None
 
     failure: Failure | None = run.attempt(drive, LOADING_WORK)[1]
     return [failure.to_json() | {"statement": -1, "interrupted": recorder.interrupted}] if failure else []
 
 
-def knows_the_actions(program: Program, way: Way, asked: set[str]) -> bool:
+@cache
+def asked_of_env(text: str) -> dict[str, str | None]:
+    """The attributes of `env` that a text reads, with their roles."""
+    return {word: role_of(word) for word in re.findall(r"env\.(\w+)", text)}
+
+
+def asks_for_the_actions(program: Program, asked: set[str]) -> bool:
     """Code that never asks may have fewer actions built in than the environment that it is given."""
-    asks = asked & {"n-actions", "action-space", "legal-actions", "q"}
-    reads = any(role_of(word) in ("n-actions", "action-space") for word in re.findall(r"env\.(\w+)", program.text))
-    return bool(asks) or reads or (way["loop"] == "own" and "env" not in asked)
+    reads = {"n-actions", "action-space"} & set(asked_of_env(program.text).values())
+    return bool(reads or asked & {"n-actions", "action-space", "legal-actions", "q"})
 
 
 def drive_with(supply: Supply, run: Run, roots: dict[str, Any], way: Way) -> None:
@@ -147,11 +155,11 @@ def environment_for(run: Run, way: Way) -> Any:
     own = [env for env in run.made if getattr(env.spec, "id", None) == name and way["loop"] == "own"]
     options = {"desc": ["SF", "FG"]} if name == "small" else {}
     env = own[0] if own else run.make("FrozenLake-v1" if name == "small" else name, way["width"], **options)
-    env = resized(run.make("FrozenLake-v1", way["width"]), way["actions"]) if "actions" in way else env
+    env = resized(run.make("FrozenLake-v1", way["width"]), *way["size"]) if "size" in way else env
     env.width = way["width"]
     sizes = {"n-states": getattr(env.observation_space, "n", None), "n-actions": getattr(env.action_space, "n", None)}
-    for word in [] if own else re.findall(r"env\.(\w+)", run.program.text):  # as a course's own environment has them
-        if size := sizes.get(role_of(word) or ""):
+    for word, role in () if own else asked_of_env(run.program.text).items():  # as a course's own environment has them
+        if size := sizes.get(role or ""):
             vars(env)[word] = int(size)
     if not way.get("ends", True):
         env._max_episode_steps = None

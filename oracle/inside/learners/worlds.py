@@ -71,9 +71,9 @@ def landmarks(core: Any) -> Landmarks:
     return Landmarks(starts[:2], reached[:POOL], terminal, arrivals)
 
 
-def resized(env: Made, actions: int) -> Made:
-    """A lake with so many actions. It claims many states and uses three, so that code with any table finds them."""
-    core, states = env.core, 100
+def resized(env: Made, states: int, actions: int) -> Made:
+    """A lake of this size. It uses only three of its states, so that code with any table finds them."""
+    core = env.core
     core.P = {s: {a: [(1.0, (s + a) % 3, 0, (s + a) % 3 == 2)] for a in range(actions)} for s in range(states)}
     core.observation_space, core.action_space = Discrete(states), Discrete(actions, seed=actions)
     core.initial_state_distrib = np.eye(states)[0]

@@ -18,6 +18,7 @@ class Mark:
     caps: list[str] = field(default_factory=list)
     stops: list[str] = field(default_factory=list)
     sweeps: bool = False
+    quiet: bool = False  # nothing can object if the loop ends by its cap
     body: range = range(0)  # the lines of a sweeping loop's body
     inner: list[int] = field(default_factory=list)  # the sweeping loops within this loop
 
@@ -34,6 +35,9 @@ def marks(filename: str) -> dict[int, Mark]:
                 mark.sweeps = repeats(node)
                 if mark.sweeps:
                     mark.caps, mark.stops = caps_of(node), stops_of(node, varying)
+                    mark.quiet = not node.orelse and not any(
+                        isinstance(p, ast.Raise | ast.Assert) for p in parts(scope)
+                    )
                     mark.body = range(node.body[0].lineno, (node.body[-1].end_lineno or 0) + 1)
                 mark.inner = [part.lineno for part in parts(node)[1:] if isinstance(part, ast.stmt) and repeats(part)]
             if mark.tolerances or mark.sweeps or mark.inner:

@@ -3,25 +3,27 @@
 import inspect
 import linecache
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache
 from numbers import Real
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..program import Program
 from ..taps import Form, Listener
-from ..tracer import Overworked, Tracer
+from ..tracer import Overworked, Spent, Tracer
 from .marks import Mark, marks
 from .names import role
 
 MAX_RECORDED = 50_000
 SAFETY_NET = 10_000  # a higher cap is not waited for, in a loop whose tolerance should have ended it
 FINEST, FINEST_IN_SINGLE = 1e-9, 1e-3  # a finer tolerance may be out of reach, if the last bit keeps changing
+TINY, TINY_IN_TEXT = 1e-29, re.compile(r"-?\d[\d.]*e-(\d{3}|[3-9]\d)")
 SINGLE = re.compile(r"float32|float16|torch|jax|tensorflow")
 
 
@@ -62,13 +64,26 @@ def mentions_single(filename: str) -> bool:
     return any(map(SINGLE.search, linecache.getlines(filename)))
 
 
-def fingerprint(frame: FrameType) -> list[Any]:
-    """The contents of the containers that a frame can see, and of those that its objects hold."""
+class Fingerprint(NamedTuple):
+    """The contents of some tables: exactly, and with 0 for what is only dying away."""
+
+    exact: list[Any]
+    settled: list[Any]
+
+
+def fingerprint(frame: FrameType) -> Fingerprint:
+    """Of the containers that a frame can see, and of those that its objects hold."""
     seen = [value for name, value in (frame.f_globals | dict(frame.f_locals)).items() if not name.startswith("__")]
     holders = [value for value in seen if not callable(value) and not inspect.ismodule(value)]
     seen += [held for value in holders for held in getattr(value, "__dict__", {}).values()]
-    tables = [value for value in seen if isinstance(value, np.ndarray | list | dict)]
-    return [table.tobytes() if isinstance(table, np.ndarray) else repr(table) for table in tables]
+    floats = [value for value in seen if isinstance(value, np.ndarray) and value.dtype.kind == "f"]
+    others = [value.tobytes() for value in seen if isinstance(value, np.ndarray) and value.dtype.kind != "f"]
+    texts = [repr(value) for value in seen if isinstance(value, list | dict)]
+    settled = [np.where(abs(table) < TINY, 0, table).tobytes() for table in floats]
+    return Fingerprint(
+        [*others, *texts, *(table.tobytes() for table in floats)],
+        [*others, *(TINY_IN_TEXT.sub("0", text) for text in texts), *settled],
+    )
 
 
 def plain(value: Any) -> Any:
@@ -90,6 +105,7 @@ class Watch(Tracer):
     def __init__(self, ambush: Callable[[FrameType], None] | None = None) -> None:
         super().__init__()
         self.ambush, self.active = ambush, False
+        self.skipping: tuple[FrameType, int, Any] | None = None  # a loop being left, with its frame's trace function
         self.on_round: Callable[[FrameType], None] | None = None  # hears of the rounds of innermost sweeping loops
 
     def start(self, rounds: float, work: float, recording: bool = False) -> None:
@@ -103,8 +119,9 @@ class Watch(Tracer):
         self.rounds: dict[tuple[str, int], int] = {}
         self.longest: dict[tuple[str, int], int] = {}
         self.latest: tuple[str, int] | None = None  # the loop that last began a round
-        self.last_tables: dict[tuple[str, int], list[Any]] = {}
+        self.last_tables: dict[tuple[str, int], Fingerprint] = {}
         self.endless: Endless | None = None
+        self.skipped_to: float | None = None  # the cap of a loop that idled
         self.asked: dict[CodeType, dict[tuple[Any, ...], Any]] = {}
         self.pending: dict[FrameType, tuple[Any, ...]] = {}
 
@@ -167,17 +184,40 @@ class Watch(Tracer):
 
     def give_up(self, frame: FrameType, mark: Mark, place: tuple[str, int]) -> None:
         """Stops the code, after one more round to see whether its tables still change."""
-        earlier, self.last_tables[place] = self.last_tables.get(place), fingerprint(frame)
-        if earlier is not None:
-            inner = self.latest == place and len(self.longest) > 1 and numbers_at(frame, mark.stops)
-            swapping = not inner and earlier != self.last_tables[place]
-            self.endless = Endless(frame, place[1], self.rounds[place], self.caps[place], swapping)
-            raise Overworked
+        earlier, now, cap = self.last_tables.get(place), fingerprint(frame), self.caps[place]
+        self.last_tables[place] = now
+        if earlier is None:
+            return
+        if earlier.settled == now.settled and cap and mark.quiet:
+            self.skip_to_the_cap(frame, place, cap)
+        if earlier.settled == now.settled and earlier != now and not self.has_a_tolerance(frame, mark):
+            return  # it may wait for no change at all, which comes when a value that tends to 0 underflows
+        inner = self.latest == place and len(self.longest) > 1 and numbers_at(frame, mark.stops)
+        self.endless = Endless(frame, place[1], self.rounds[place], cap, swapping=not inner and earlier != now)
+        raise Overworked
+
+    def skip_to_the_cap(self, frame: FrameType, place: tuple[str, int], cap: float) -> None:
+        """Rounds that change nothing need not be waited for, so the loop ends now and the code goes on."""
+        del self.last_tables[place]
+        self.skipped_to, self.longest[place] = cap, int(cap)
+        self.skipping = frame, place[1], frame.f_trace
+        raise Spent
+
+    def resume(self, line: int) -> None:
+        """Python stops tracing when a trace function raises."""
+        assert self.skipping
+        frame, loop, following = self.skipping
+        if line != loop:
+            raise Spent
+        self.skipping, frame.f_trace = None, following
+        sys.settrace(self.trace)
 
     def is_open(self, frame: FrameType, mark: Mark, cap: float | None) -> bool:
-        """Whether a loop has no cap, or only a safety net behind a tolerance that it must reach."""
-        if cap is None or cap <= SAFETY_NET:
-            return cap is None
+        """Whether a loop has no cap, or only a safety net behind a tolerance."""
+        return cap is None or (cap > SAFETY_NET and self.has_a_tolerance(frame, mark))
+
+    def has_a_tolerance(self, frame: FrameType, mark: Mark) -> bool:
+        """One that right code must reach."""
         finest = FINEST_IN_SINGLE if any(map(mentions_single, self.files)) else FINEST
         return any(finest <= tolerance <= 0.1 for _, tolerance in numbers_at(frame, mark.stops))
 
@@ -192,6 +232,9 @@ class ModelSteps(Listener):
     def __init__(self, watch: Watch) -> None:
         super().__init__()
         self.watch = watch
+
+    def absorb(self, line: int) -> None:
+        return self.watch.resume(line) if self.watch.skipping else super().absorb(line)
 
     def step(self, env: Any, form: Form, arguments: list[Any], real: Callable[[], Any]) -> Any:
         return real() if self.watch.active or form.state is not None else super().step(env, form, arguments, real)
