@@ -89,6 +89,8 @@ class Spy:
         if len(self.steps) == STEPS:
             self.runs.append((None, []))
             raise Enough
+        if self.style.api == "home-made" and action in range(-self.n_actions, 0):
+            action += self.n_actions  # its own grid looks the move up in a list
         found, s, outcomes = visible(), self.state, self.world.P[self.state][action]
         given = SimpleNamespace(**self.style.values | {name: found[name] for name in RANGES if name in found})
         if not all(low <= getattr(given, name) <= high for name, (low, high) in RANGES.items()):

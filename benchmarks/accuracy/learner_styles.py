@@ -100,6 +100,8 @@ def reconciled(style):
         style.exploration = "all"
     if style.shape in ("update", "choice"):
         style.table = "array"  # the file does not show what it is given
+    if style.shape == "update":
+        style.initial = "zero"  # only a table of its own that starts elsewhere makes a lost terminal mask a fault
     if style.shape == "rl-glue":
         style.mask = "branch"
     if style.algorithm in PREDICTION:
