@@ -162,6 +162,7 @@ def measure(killers, files):
         return trace
 
     for killer in killers:
+        killer.covers.update((file, 0) for file in files)  # any of them may read a module's constants
         began = time.process_time()
         sys.settrace(trace)
         passed = killer.passes()
@@ -217,13 +218,10 @@ def hunt(mutants, killers, hints, effort):
     return survivors
 
 
-def excuse(mutant, reasons):
-    """Whether mutants.toml calls it equivalent or neutral, or neither. In a pattern, … stands for any text."""
-    for kind, entries in reasons.items():
-        for pattern in (pattern for entry in entries for pattern in entry["mutants"]):
-            if re.search(".*".join(map(re.escape, pattern.split("…"))), mutant.name):
-                return kind
-    return None
+def is_equivalent(mutant, reasons):
+    """Whether mutants.toml says so. In a pattern, … stands for any text."""
+    patterns = (pattern for entry in reasons["equivalent"] for pattern in entry["mutants"])
+    return any(re.search(".*".join(map(re.escape, pattern.split("…"))), mutant.name) for pattern in patterns)
 
 
 def hunt_with_tests(mutants, options, hints):
@@ -244,25 +242,23 @@ def hunt_with_tests(mutants, options, hints):
     return plugin.survivors
 
 
-def print_table(options, excused, counted, left, last):
-    print(f"\n{'':12} mutants  equivalent      run  killed by claims  by claims or tests  neutral and alive")
+def print_table(options, everything, equivalent, counted, left, last):
+    print(f"\n{'':12} mutants  equivalent      run  killed by claims  by claims or tests")
     for file in [*options.files, "all"]:
         total, run, missed, alive = (
-            [m for m in ms if file in (m.file, "all")] for ms in (excused, counted, left, last)
+            [m for m in ms if file in (m.file, "all")] for ms in (everything, counted, left, last)
         )
         shares = [f"{len(run) - len(ms)} ({1 - len(ms) / max(len(run), 1):.1%})" for ms in (missed, alive)]
         if options.only:
             shares[options.only == "claims"] = "not run"
-        equivalent = sum(excused[mutant] == "equivalent" for mutant in total)
-        neutral = sum(excused[mutant] == "neutral" for mutant in alive)
-        print(f"{file:12}{len(total):8}{equivalent:12}{len(run):9}{shares[0]:>18}{shares[1]:>20}{neutral:19}")
+        print(f"{file:12}{len(total):8}{len(equivalent & set(total)):12}{len(run):9}{shares[0]:>18}{shares[1]:>20}")
 
 
 def score(options):
     reasons = tomllib.loads((ROOT / "benchmarks/mutants.toml").read_text())
     everything = [m for file in options.files for m in mutants_of(file) if re.search(options.match, m.name)]
-    excused = {mutant: excuse(mutant, reasons) for mutant in everything}
-    counted = [mutant for mutant in everything if excused[mutant] != "equivalent"]
+    counted = [mutant for mutant in everything if not is_equivalent(mutant, reasons)]
+    equivalent = set(everything) - set(counted)
     if options.sample:
         chosen = set(random.Random(options.seed).sample(counted, min(options.sample, len(counted))))
         counted = [mutant for mutant in counted if mutant in chosen]
@@ -273,15 +269,15 @@ def score(options):
         measure(killers := claim_killers(), options.files)
         print("Not killed by the claims:", flush=True)
         left = hunt(counted, killers, hints, options.effort)
-    last, telling = left, [mutant for mutant in left if not excused[mutant]]
-    if telling and options.only != "claims":
+    last = left
+    if left and options.only != "claims":
         print("Not killed by the tests either:", flush=True)
-        last = hunt_with_tests(telling, options, hints) + [mutant for mutant in left if excused[mutant]]
+        last = hunt_with_tests(left, options, hints)
     if options.hints:
         options.hints.write_text(json.dumps(hints))
-    print_table(options, excused, counted, left, last)
+    print_table(options, everything, equivalent, counted, left, last)
     too_many = options.only != "tests" and len(left) > (1 - TARGET) * len(counted)
-    return too_many or (options.only != "claims" and not all(excused[mutant] for mutant in last))
+    return too_many or (options.only != "claims" and bool(last))
 
 
 def in_a_copy():

@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from fractions import Fraction as F
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -299,3 +300,43 @@ def test_a_bad_row_of_a_policy_is_named(row):
         bellman.policy_matrix(TWO.as_float(), [[1, 0], row, [0, 0]])
     with pytest.raises(InputError, match="in state 'a'"):
         bellman.policy_matrix(floats(0.5, ("a", "x", "a", 0), ("a", "y", "a", 0)), [row])
+
+
+def counted(monkeypatch, module, name):
+    calls, function = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *arguments: calls.append(arguments) or function(*arguments))
+    return calls
+
+
+def test_looking_ahead_ends_once_the_policy_stands(monkeypatch):
+    mdp = models.corridor(12)
+    best, sweeps_made = solver.solve(mdp), counted(monkeypatch, planners, "q_from_v")
+    planners._look_ahead(mdp, best.policy, best.q, 0, 50)
+    assert not sweeps_made
+
+
+def test_only_models_of_over_12_states_get_a_first_guess(monkeypatch):
+    guesses = counted(monkeypatch, solver, "first_guess")
+    for states in (11, 12, 13):
+        solver.solve(models.random_mdp(states, 2, 2))
+    assert [mdp.n_states for (mdp,) in guesses] == [13]
+
+
+@pytest.mark.parametrize(("stays", "sweeps_due"), [(True, 4), (False, 8)], ids=["never mixes", "mixes at once"])
+def test_the_first_guess_gives_up_sweeping_after_one_round(monkeypatch, stays, sweeps_due):
+    mdp = floats(0.9, ("a", "go", "a", 0), ("b", "go", "b" if stays else "a", 1))
+    sweeps_made = counted(monkeypatch, solver, "optimality_v")
+    assert (solver.settled_policy(mdp) is None, len(sweeps_made)) == (stays, sweeps_due)
+
+
+def test_a_hopeless_action_does_not_swamp_the_headroom_s_rounding(monkeypatch):
+    solved = counted(monkeypatch, planners, "_stable_policy")
+    planners.headroom(short_by(0, 0, 0, 0), 1e-12)
+    assert solved[0][0].reward.min() == -1e7
+
+
+def test_the_manual_states_the_planners_limits():
+    manual = " ".join((Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8").split())
+    assert f"stop after {planners.MAX_SWEEPS:,} sweeps" in manual
+    assert f"up to {planners.LOOKAHEAD} sweeps" in manual
+    assert f"up to {planners.RECHECK_EXACTLY:,} outcomes" in manual
