@@ -178,7 +178,8 @@ def check_updates(style, runs):
         if style.cap and follows_rule(SimpleNamespace(**vars(style) | {"api": "old"}), never_truncated(runs)):
             raise Unclear("it masks at a step cap of its own, which may be no time limit")
         raise Broken("update")
-    if style.algorithm == "dyna-q" and runs and runs[0][1] and not any(step.planned for step in runs[0][1]):
+    steps = [step for _, run_steps in runs for step in run_steps]
+    if style.algorithm == "dyna-q" and steps and not any(step.planned for step in steps):
         raise Broken("update: no planning")
 
 

@@ -12,7 +12,7 @@ from .choice import HIGH, LOW, Accusation, Pick, Toss
 from .recording import Recording
 from .trial import MIXED, NEGATIVE, POSITIVE, Shot, Trial, evidence_from, script
 
-STEPS = 300
+STEPS, WARMED_UP = 300, 900
 UNPINNED_STEPS = 2500  # at ε = 0.1, enough to see that one of six actions is never explored
 RESTRICTED = re.compile(r"(?i)mask|legal|valid|possible|available|allowed|feasible|neighbo")
 WEIGHTED_DRAW = re.compile(r"\b(p|weights) *=|multinomial|\bexp\(|choices\(")  # such as a softmax under no such name
@@ -78,15 +78,20 @@ class Behaviour:
             found = self.unused_epsilon(lows, shot)
         found = (choice.unfair_toss(lows, tosses_in(shot)) if pinned else None) or found
         found = found or choice.prefers_worst(lows) or self.unexplored(highs, responds) or self.ties()
-        if not found and pinned and self.is_plain():
-            found = straying.strays(low, highs, tosses_in(shot))
+        if not found and pinned and choice.explores_too_much(lows):
+            found = self.too_random_otherwise(shot, low, highs)
         detail = "" if pinned and responds else "ε could not be set, so only what does not depend on it was tested"
         return Check("action-choice", "fail" if found else "pass", len(lows) + len(highs), detail), found
 
-    def is_plain(self) -> bool:
-        """Whether nothing but a toss against ε seems to decide between exploring and the greedy action."""
-        otherwise = self.other_policy or self.mentions(RESTRICTED) or self.mentions(straying.WARMS_UP)
-        return not otherwise and straying.has_one_toss_only(self.listing)
+    def too_random_otherwise(self, shot: Shot, low: Recording, highs: list[Pick]) -> Accusation | None:
+        """No known slip explains a whole run. A first phase of random actions may hide one, or it may have no name."""
+        if self.other_policy or not self.learning or 2 * sum(pick.explores for pick in highs) < len(highs):
+            return None  # the last, if ε may be its chance of exploiting
+        late = self.picks(self.run(LOW, MIXED, WARMED_UP + STEPS)[1])[WARMED_UP:]
+        if found := choice.too_random(late, [], low.double, lambda: True, only_chooses=False):
+            return found
+        excused = self.mentions(RESTRICTED) or self.mentions(straying.WARMS_UP)
+        return None if excused else straying.strays(low, tosses_in(shot), self.listing)
 
     def may_mean_greed(self, shot: Shot) -> bool:
         """Some courses call the chance of exploiting ε. Such an ε is above ½, and does not fall."""

@@ -130,6 +130,8 @@ def wrong_policies(choices: list[Pick], double: bool) -> Iterator[Accusation]:
         return holds
 
     usual = Counter(pick.step.action for pick in choices).most_common(1)[0][0]
+    above_zero = [pick for pick in choices if max(pick.rows[0].values()) > 0]
+    greedy_above_zero = 2 * sum(not pick.explores for pick in above_zero) > max(len(above_zero), 20)
     select = (r"argmax|\bmax\(.*key", r"\bmax\b")
     call = (r"=.*(greedy|choose|select|polic|pick|act)\w*\(",)
     wrong: list[tuple[str, str, tuple[str, ...], Callable[[Pick], bool]]] = [
@@ -162,7 +164,7 @@ def wrong_policies(choices: list[Pick], double: bool) -> Iterator[Accusation]:
             "max-starts-at-zero",
             "its search for the best action starts at 0, so it fails where all values are negative",
             (r"^\w+ *= *0(\.0*)?$",),
-            lambda p: not p.explores or max(p.rows[0].values()) <= 0,
+            lambda p: greedy_above_zero and (not p.explores or max(p.rows[0].values()) <= 0),
         ),
     ]
     share = EXPLAINED - min(epsilon_bound(choices), 0.25) + LOW  # a floor of its own may keep ε above ours
@@ -178,7 +180,7 @@ def wrong_policies(choices: list[Pick], double: bool) -> Iterator[Accusation]:
 def miscounts(choices: list[Pick]) -> bool:
     """Whether the action is the greedy one's neighbour or mirror image, as after a slip in an index."""
     clear = [pick for pick in choices if len(pick.greedy) == 1]
-    if tail(sum(pick.explores for pick in clear), len(clear), epsilon_bound(clear)) >= LEVEL:
+    if not explores_too_much(clear):
         return False
     tallies = (Counter(shift(pick, sign) for pick in clear) for sign in (1, -1))
     return len({min(pick.greedy) for pick in clear}) > 1 and any(
@@ -200,12 +202,17 @@ def epsilon_bound(choices: list[Pick]) -> float:
     return max([LOW, *(min(pick.step.settings.get("epsilon") or [LOW]) for pick in choices)])
 
 
+def explores_too_much(choices: list[Pick]) -> bool:
+    """An ε-greedy policy leaves the greedy actions with probability at most ε."""
+    return tail(sum(pick.explores for pick in choices), len(choices), epsilon_bound(choices)) < LEVEL
+
+
 def too_random(
     low: list[Pick], high: list[Pick], double: bool, may_mean_greed: Callable[[], bool], only_chooses: bool
 ) -> Accusation | None:
-    """With ε low, an ε-greedy policy leaves the greedy actions with probability at most ε."""
+    """`low` and `high` are the choices under each value of ε."""
     explored = sum(pick.explores for pick in low)
-    if not low or tail(explored, len(low), epsilon_bound(low)) >= LEVEL:
+    if not explores_too_much(low):
         return None
     seen = f"with ε = {LOW} it left the greedy action on {explored} of {len(low)} steps"
     at_high = sum(pick.explores for pick in high)
@@ -227,11 +234,13 @@ def too_random(
 
 def unfair_toss(low: list[Pick], tosses: list[Toss]) -> Accusation | None:
     """Both are from a run with ε low."""
-    cues, explored = (r"(rand|unif|normal).*(eps|ε|explor)", "rand|unif|normal"), sum(pick.explores for pick in low)
+    cues = (r"(rand|unif|normal).*(eps|ε|explor)", "rand|unif|normal")
     below = sum(toss.draw < LOW for toss in tosses)
     if tosses and all(toss.exactly and toss.draw % 1 for toss in tosses):
         message = "it tests its random number and ε for equality, and they are never equal"
-    elif max(tail(below, len(tosses), LOW), tail(explored, len(low), epsilon_bound(low))) < LEVEL:
+    elif len(tosses) >= 40 and len({toss.draw for toss in tosses}) == 1:
+        message = f"its random number is {tosses[0].draw:.3g} in each of {len(tosses)} comparisons with ε"
+    elif tail(below, len(tosses), LOW) < LEVEL and explores_too_much(low):
         message = (
             f"its random number is not uniform on [0, 1): it was below ε = {LOW} in {below} of {len(tosses)} draws"
         )

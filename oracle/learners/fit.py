@@ -192,6 +192,10 @@ def solutions(move: Move, rates: Rates, free: str) -> Iterator[tuple[float, floa
             yield (seen - low.changes[cell]) / slope, move.step.tolerance / abs(slope), index
 
 
+def shared(earlier: list[Estimate], later: list[Estimate]) -> list[Estimate]:
+    return [(v, e) for v, e in earlier if any(abs(v - w) <= e + f for w, f in later)]
+
+
 class Clock:
     """One thing that a free rate may depend on. Moves with equal keys must have equal values."""
 
@@ -208,8 +212,7 @@ class Clock:
         self.telling += telling
         self.coincidences += telling and bool(starts)
         starts.add(start)
-        earlier = self.known.get(key, estimates)
-        self.known[key] = [(v, e) for v, e in earlier if any(abs(v - w) <= e + f for w, f in estimates)]
+        self.known[key] = shared(self.known.get(key, estimates), estimates)
         return bool(self.known[key])
 
     def confirmed(self, least: int) -> bool:

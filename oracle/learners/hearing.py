@@ -60,10 +60,14 @@ class Hearing:
         self.own = [self.at_home("own", unfloored)] if learner.own_world else []
         self.read: dict[tuple[int, ...], tuple[list[Shot], list[Evidence]]] = {}
 
-    def probe(self) -> list[Shot]:
-        # Our own loop can't tell code with traces or windows of a time limit, unless it takes that flag.
+    @property
+    def can_cut(self) -> bool:
+        """Our own loop can't tell code with traces or windows of a time limit, unless it takes that flag."""
         told = "roles" not in self.way or "truncated" in [*self.way["roles"].values(), *self.way.get("fields", ())]
-        cuts, seed = told or self.algorithm in ONE_STEP, self.trial.session.seed + 1
+        return told or self.algorithm in ONE_STEP
+
+    def probe(self) -> list[Shot]:
+        cuts, seed = self.can_cut, self.trial.session.seed + 1
         mixed, negative = script(seed, MIXED, 10 * STEPS, 0.2, cuts), script(seed, NEGATIVE, 10 * STEPS, 0.08, cuts)
         ends = 0 if self.take["scripted"] else 6
         shots = [

@@ -7,17 +7,18 @@ from .fit import fit
 from .hearing import AT_EPISODE_ENDS, Hearing
 from .learner import MOST_STEPS
 from .notes import note
+from .reshaping import account_of
 from .trial import GOES_ON
 
 
 def in_its_setting(hearing: Hearing) -> Account | None:
     """The account that the code is held to. Code that is tied to one environment need only be right there."""
-    account = hearing.account(hearing.shots)
+    account = account_of(hearing, hearing.shots)
     if not hearing.own or (account and not account.fault):
         return account
     if account and account.slip and (not account.slip.of_setting or is_general(hearing, account)):
         return account
-    own = hearing.account(hearing.own)
+    own = account_of(hearing, hearing.own)
     if account and account.fit.reading.at_terminal == "overwritten" and has_certain_moves(hearing):
         own = replace(account, fault=None, slip=None)
     if own and own.fault and own.fault.id == "truncation-as-terminal" and not reaches_its_time_limit(hearing):

@@ -52,10 +52,10 @@ def swerves(recording: Recording) -> int:
     return count
 
 
-def strays(low: Recording, highs: list[Pick], tosses: list[Toss]) -> Accusation | None:
+def strays(low: Recording, tosses: list[Toss], listing: list[Statement]) -> Accusation | None:
     """Each toss for exploring explains two swerves at most: one away from the policy, and one back to it."""
-    if len(tosses) < len(low.steps) - 1 or 2 * sum(pick.explores for pick in highs) < len(highs):
-        return None  # some actions had no toss, or ε may be its chance of exploiting
+    if len(tosses) < len(low.steps) - 1 or not has_one_toss_only(listing):
+        return None
     lows, tossed = picks(low), sum(toss.below for toss in tosses)
     explored = sum(pick.explores for pick in lows)
     if swerves(low) <= 2 * tossed or tail(explored, len(lows), 0.5) >= LEVEL:

@@ -54,6 +54,7 @@ WRONG = [
     (Q, "np.argmax(Q[s])", "np.argmax(Q[s][::-1])", "not-greedy", {12}),
     (Q, "np.argmax(Q[s])", "np.random.choice(np.argsort(Q[s])[:-1])", "not-greedy", {12}),
     (Q, "np.argmax(Q[s])", "np.random.choice(np.flatnonzero(Q[s] <= Q[s].max()))", "not-greedy", {12}),
+    (Q, "np.argmax(Q[s])", "np.argmin(Q[s]) if np.count_nonzero(Q) > 13 else np.random.randint(4)", "not-greedy", {12}),
     (Q, "np.argmax(Q[s])", "np.argmin(Q[s])", "not-greedy", {12}),
     ("epsilon-greedy/action.py", "< epsilon", "> epsilon", "epsilon-inverted", {5}),
     (TRACES, "E.fill(0)", "pass", "trace-not-reset", {6, 19, 20, 21}),
@@ -380,9 +381,21 @@ def test_code_may_begin_by_acting_at_random(judge, old, new):
     [
         ("r - 1 + gamma * np.max(Q[s2]) * (not terminated)", []),
         ("r - 1 + gamma * np.max(Q[s2])", ["bootstrap-past-terminal"]),
+        ("r - 1 + gamma * np.max(Q[s2]) * (not (terminated or truncated))", ["truncation-as-terminal"]),
+        ("gamma * (r - 1 + np.max(Q[s2]) * (not terminated))", ["misplaced-discount"]),
+        ("r + gamma * s2 - s + gamma * np.max(Q[s2]) * (not terminated)", []),
+        ("(r := r + s2) + gamma * np.max(Q[s2])", ["bootstrap-past-terminal"]),
         ("r + (1 / alpha if terminated else gamma * np.max(Q[s2]))", ["misplaced-step-size"]),
     ],
-    ids=["a cost for each step", "and no mask", "a bonus by α"],
+    ids=[
+        "a cost for each step",
+        "and no mask",
+        "and a mask too many",
+        "and γ on it",
+        "a potential",
+        "by state",
+        "a bonus by α",
+    ],
 )
 def test_a_rewritten_reward_depends_on_neither_the_table_nor_alpha(judge, target, faults):
     text = re.sub("target = .*", f"target = {target}", read(Q)).replace("zeros((", "random.random((")
@@ -409,3 +422,28 @@ def mc_prediction(env, gamma=0.9):
 """
     (subject,), _ = judge(text, algorithm="mc-prediction")
     assert ids(subject.faults) == ["state-not-advanced"], subject.reason
+
+
+def test_a_choice_whose_search_starts_at_zero_is_caught(judge):
+    text = """
+import random
+def epsilon_greedy(Q, state, epsilon):
+    best, top = 0, 0
+    for action, value in enumerate(Q[state]):
+        if value > top:
+            best, top = action, value
+    return random.randrange(len(Q[state])) if random.random() < epsilon else best
+"""
+    (subject,), _ = judge(text, algorithm="epsilon-greedy")
+    assert ids(subject.faults) == ["max-starts-at-zero"], subject.reason
+
+
+def test_a_toss_that_is_always_the_same_is_caught(judged):
+    assert "wrong-exploration-rate" in ids(judged(Q, "random() < epsilon", "uniform(1, 1) < epsilon").faults)
+
+
+def test_random_first_actions_over_negative_values_are_no_search_from_zero(judge):
+    text = "log = []\n" + read(Q).replace(*NOT_YET_GREEDY["or"]).replace("n))\n    for", "n)) - 1e4\n    for")
+    assert "1e4" in text
+    (subject,), _ = judge(text.replace("r if terminated else r", "-1e4 + r if terminated else -1e4 + r"))
+    assert subject.verdict == "pass", subject.reason

@@ -39,6 +39,7 @@ def drive(harness: Harness) -> None:
     values = np.random.default_rng().uniform(-2, 1, (harness.supply.n_states, harness.supply.n_actions))
     values[1] = -abs(values[1]) - 0.2
     values[0, -1], values[1, 0], values[2::2, 1:3] = 2, -0.1, 2
+    values[4::8] -= 3  # a search that starts at 0 must not come out right by taking the first
     for table, (state, action) in product(tables, np.ndindex(*values.shape)):
         if harness.supply.forms.get("table") == "pairs":
             table[state, action] = values[state, action]
