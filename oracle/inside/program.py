@@ -13,6 +13,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from .rewards import tap_rewards
 from .rewrite import Rewriter, signatures
 from .source import Cell, read_cells, top_level
 
@@ -35,7 +36,8 @@ class Module:
             if cell.tree and not writes_file(cell):
                 rewriter, spare = Rewriter(cell.tree, known), pickle.loads(pickle.dumps(cell.tree))  # a quick deep copy
                 pairs = zip(top_level(cell.tree, as_main), top_level(spare, as_main), strict=True)
-                self.statements += [Statement(cell, node, compiled(rewriter.visit(twin), cell)) for node, twin in pairs]
+                for node, twin in pairs:
+                    self.statements.append(Statement(cell, node, compiled(rewriter.visit(tap_rewards(twin)), cell)))
 
     @cached_property
     def free_names(self) -> list[str]:

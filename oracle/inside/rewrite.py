@@ -1,4 +1,4 @@
-"""Two changes to a file's syntax tree, neither of which moves a line.
+"""Changes to a file's syntax tree, none of which moves a line.
 
 Knobs: a number given to a name such as `gamma` can be replaced where it is written, before anything is derived from
 it. Friendly constants (γ = 1, α = ½) hide faults.
@@ -20,7 +20,7 @@ from typing import Any
 from .roles import INITIALS, role_of
 
 KNOB, SPENT, ABSORB, LOOP = "_bellcheck_knob", "_bellcheck_spent", "_bellcheck_absorb", "_bellcheck_loop"
-TOSS, SCALAR = "_bellcheck_toss", "_bellcheck_scalar"
+TOSS, SCALAR, REWARD = "_bellcheck_toss", "_bellcheck_scalar", "_bellcheck_reward"
 DRAWS = re.compile(r"rand\w*|uniform|normal|standard_normal|gauss|integers")
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

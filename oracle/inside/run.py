@@ -100,6 +100,7 @@ class Run:
             rewrite.ABSORB: self.listener.absorb,
             rewrite.SCALAR: outdated.scalar,
             rewrite.TOSS: self.listener.tossed,
+            rewrite.REWARD: self.listener.rewarded,
             rewrite.LOOP: self.listener.loop_begins,
             **program.builtins_for(self),
         }

@@ -49,6 +49,10 @@ class Listener:
         """Called with a random number that is about to be compared with ε: for equality, if `exactly`."""
         return draw
 
+    def rewarded(self, use: str, reward: Any) -> Any:
+        """Called with what the code has made of the last step's reward."""
+        return reward
+
     def absorb(self, line: int) -> None:
         """Called by a loop that `Spent` has reached. Each ends quietly once; after that the next loop out does."""
         if line in self.absorbed:
@@ -97,7 +101,7 @@ class Taps:
             env = arguments[0] if method else function
             if form is None:
                 return untraced(self.listener.reset, env, real)
-            return untraced(self.listener.step, env, form, [*arguments[method:], *keywords.values()], real)
+            return untraced(self.listener.step, env, form, [*arguments[method:], *keywords.values()] or [0], real)
 
         return through
 
@@ -133,8 +137,10 @@ def inputs(function: ast.FunctionDef) -> list[str | None]:
 
 
 def takes_action(function: ast.FunctionDef) -> bool:
-    """A step function takes an action, or a state and an action."""
+    """A step function takes an action, or a state and an action. A reward process's `step` takes neither."""
     roles = inputs(function)
+    if len(function.args.args) == 1 and not roles:
+        return function.name == "step"
     return 1 <= len(roles) <= 2 and set(roles) <= {"action", "state", "terminated", None} and roles != ["state"]
 
 
@@ -148,7 +154,9 @@ def read_form(function: ast.FunctionDef, program: Program) -> Form | None:
         isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) for node in ast.walk(function)
     ):
         return None
-    surely = function.name != "step" or "action" in inputs(function)  # agents have a `step` too
+    surely = (
+        function.name != "step" or inputs(function) == [] or "action" in inputs(function)
+    )  # agents have a `step` too
     tuples = [
         result for result in [*unpacked(function.name, program) * surely, *results] if isinstance(result, ast.Tuple)
     ]

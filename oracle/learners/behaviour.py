@@ -79,19 +79,20 @@ class Behaviour:
         found = (choice.unfair_toss(lows, tosses_in(shot)) if pinned else None) or found
         found = found or choice.prefers_worst(lows) or self.unexplored(highs, responds) or self.ties()
         if not found and pinned and choice.explores_too_much(lows):
-            found = self.too_random_otherwise(shot, low, highs)
+            found = self.too_random_otherwise(shot, low)
         detail = "" if pinned and responds else "ε could not be set, so only what does not depend on it was tested"
         return Check("action-choice", "fail" if found else "pass", len(lows) + len(highs), detail), found
 
-    def too_random_otherwise(self, shot: Shot, low: Recording, highs: list[Pick]) -> Accusation | None:
+    def too_random_otherwise(self, shot: Shot, low: Recording) -> Accusation | None:
         """No known slip explains a whole run. A first phase of random actions may hide one, or it may have no name."""
-        if self.other_policy or not self.learning or 2 * sum(pick.explores for pick in highs) < len(highs):
-            return None  # the last, if ε may be its chance of exploiting
-        late = self.picks(self.run(LOW, MIXED, WARMED_UP + STEPS)[1])[WARMED_UP:]
-        if found := choice.too_random(late, [], low.double, lambda: True, only_chooses=False):
+        if self.other_policy or not self.learning:
+            return None
+        lows, highs = (self.picks(self.run(rate, MIXED, WARMED_UP + STEPS)[1])[WARMED_UP:] for rate in (LOW, HIGH))
+        found = choice.too_random(lows, highs, low.double, lambda: self.may_mean_greed(shot), only_chooses=False)
+        may_mean_greed = 2 * sum(pick.explores for pick in highs) <= len(highs)
+        if found or may_mean_greed or self.mentions(RESTRICTED) or self.mentions(straying.WARMS_UP):
             return found
-        excused = self.mentions(RESTRICTED) or self.mentions(straying.WARMS_UP)
-        return None if excused else straying.strays(low, tosses_in(shot), self.listing)
+        return straying.strays(low, tosses_in(shot), self.listing)
 
     def may_mean_greed(self, shot: Shot) -> bool:
         """Some courses call the chance of exploiting ε. Such an ε is above ½, and does not fall."""

@@ -15,7 +15,9 @@ from .reading import WHOLE_EPISODE, Reading
 from .worked import lay_out
 
 MAKES_TABLE = r"zeros|full|ones|array\(|fromkeys|defaultdict|\] *\*"
-REWRITES_REWARD = r"\b(r|rew\w*) *(==|!=|<|>|[-+]=|[-+] *\d)|\b(r|rew\w*) *= *(-?\d|.* if )|shap(ing|ed)"
+REWRITES_REWARD = (
+    r"\b(r|rew\w*) *(==|!=|<|>|[-+]=|[-+] *(\d|[\w.]*(cost|penal|bonus)))|\b(r|rew\w*) *= *(-?\d|.* if )|shap(ing|ed)"
+)
 TESTS_VISIT = r"^if .*\bin\b"
 
 

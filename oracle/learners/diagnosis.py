@@ -16,6 +16,7 @@ from ..faults.slips import Slip
 from .fit import Fit, fit
 from .reading import WHOLE_EPISODE, Reading, variants
 from .recording import Recording, Step
+from .rewards import rewritten
 
 MIN_UPDATES = 12
 MIN_BOOTSTRAPS = 4
@@ -37,7 +38,7 @@ class Evidence:
     recordings: list[Recording]
     fractions: list[float]
     on_actions: bool
-    reshaped: bool = False
+    reshaped: str | None = None  # the use from which the rewards were taken, if they are the code's own
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -74,26 +75,10 @@ class Evidence:
         return [value for value in self.fractions if value not in claimed]
 
     @cached_property
-    def as_rewritten(self) -> "Evidence | None":
-        """The same, with the rewards that the code's own variable held after each step, if it changed them."""
-        steps = self.steps
-        rewritten: dict[tuple[object, ...], float] = {}
-        for step in steps:
-            held = step.settings.get("reward") or []
-            changed = [value for value in held if value != step.reward] if len(held) == 1 else []
-            if step.writes and len(held) == 1 and not step.last:
-                key = (step.state, step.action, step.next_state, step.reward)
-                if rewritten.setdefault(key, held[0]) != held[0] or (changed and held[0] in step.changes.values()):
-                    return None
-        if all(step.settings.get("reward") in (None, [], [step.reward]) for step in steps):
-            return None
-        recordings = [
-            replace(recording, steps=recording.steps[:-1]).with_rewards(
-                [(step.settings.get("reward") or [step.reward])[-1] for step in recording.steps[:-1]]
-            )
-            for recording in self.recordings
-        ]
-        return replace(self, recordings=recordings, reshaped=True)
+    def rewritings(self) -> "list[Evidence]":
+        """The same, with each set of rewards that the code may have put in place of the environment's."""
+        found = () if self.reshaped else rewritten(self.recordings, self.gammas)
+        return [replace(self, recordings=recordings, reshaped=use) for use, recordings in found]
 
     @cached_property
     def rhythm(self) -> tuple[bool, bool, bool]:
@@ -119,7 +104,7 @@ class Account:
 
     @property
     def reshapes(self) -> bool:
-        return self.evidence.reshaped or self.fit.free == "reward"
+        return bool(self.evidence.reshaped) or self.fit.free == "reward"
 
 
 def readings(algorithm: str, evidence: Evidence, loose: bool = False, any_rhythm: bool = False) -> Iterator[Reading]:
@@ -168,9 +153,8 @@ def freedoms(evidence: Evidence, reading: Reading, loose: bool) -> Iterator[tupl
     yield evidence, None
     if loose == evidence.has_alpha and online:
         yield evidence, "alpha"
-    if loose and evidence.as_rewritten:
-        yield evidence.as_rewritten, None
-        yield from [(evidence.as_rewritten, "alpha")] * online
+    for seen in evidence.rewritings if loose else ():
+        yield from [(seen, None)] + [(seen, "alpha")] * online
     if loose and rhythm(reading)[1]:
         yield from [(evidence, "reward")] + [(evidence, "epsilon")] * reading.uses_epsilon
 
@@ -181,7 +165,7 @@ def as_reference(algorithm: str, evidence: Evidence, loose: bool, rival: bool = 
     for reading in readings(algorithm, evidence, loose) if suits(algorithm, evidence) else ():
         for seen, free in freedoms(evidence, reading, loose) if effort <= most else ():
             found = fit(seen.recordings, reading, evidence.spare, free)
-            effort += found.effort * bool(free or loose or rival)
+            effort += found.effort * bool(free or loose or rival or reading.mixed)
             if telling(found) and plausible(found, evidence):
                 return Account(algorithm, found, reading, seen)
     return None
@@ -211,6 +195,8 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
     if found.free == "epsilon":
         return (bool(sure) and not steady) or not evidence.declared("epsilon")
     mistaken = [value for role in ("gamma", "epsilon", "lambda") for value in evidence.declared(role)] + [1.0]
+    if found.reading.family == "dyna" and found.reading.plans:  # at its own α, freedom would only excuse its planning
+        mistaken += evidence.declared("alpha")
     from_traces = found.reading.family == "traces" and steady and not any(map(is_always, evidence.spare))
     return not (evidence.has_alpha and (from_traces or any(map(is_always, mistaken))))
 

@@ -67,6 +67,11 @@ def about_choosing(hearing: Hearing) -> Subject | None:
     return None
 
 
+def may_rewrite(hearing: Hearing, evidence: Evidence) -> bool:
+    seen = any(reward != step.raw[2] for step in evidence.steps for reward in step.rewards.values())
+    return seen or any(re.search(REWRITES_REWARD, line, re.I) for line in lines(hearing))
+
+
 def follows_no_schedule(evidence: Evidence, reading: Reading) -> bool:
     found = fit(evidence.recordings, reading, evidence.spare, "alpha", any_schedule=True)
     return bool(found) and len({round(estimates[0][0], 4) for _, estimates in found.solved if len(estimates) == 1}) > 2
@@ -80,8 +85,7 @@ def about_mismatch(hearing: Hearing, evidence: Evidence, miss: Fit) -> Subject |
     reasons = {
         unusual(hearing): lambda: True,
         "it may be rewriting rewards, in a way that could not be followed": lambda: (
-            (reading.n > 1 or reading.family == "dyna")
-            and any(re.search(REWRITES_REWARD, line, re.I) for line in lines(hearing))
+            (reading.n > 1 or reading.family == "dyna" or not evidence.has_alpha) and may_rewrite(hearing, evidence)
         ),
         "every update goes towards the right target, by step sizes that follow no known schedule": lambda: (
             reading.n == 1 and follows_no_schedule(evidence, reading)

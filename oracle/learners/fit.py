@@ -23,7 +23,7 @@ SCHEDULE_CLOCKS = (
     ("episode", "state"),
 )
 MIN_COINCIDENCES = 8
-MOST_UNTOLD = 48
+MOST_UNTOLD, MOST_SOLVED = 48, 640
 Estimate = tuple[float, float]  # a value, and how far rounding may have moved it
 
 
@@ -49,6 +49,12 @@ class Fit:
 
     def __bool__(self) -> bool:
         return self.mismatch is None and self.consistent
+
+    @property
+    def is_hopeless(self) -> bool:
+        """A free reward explains any one update, so it has to show a pattern soon."""
+        tried = self.free == "reward" and len(self.solved) > MOST_SOLVED
+        return tried and not any(clock.confirmed(1) for clock in self.clocks)
 
     def passes_over(self, move: Move) -> bool:
         """Note a move that tells nothing. True once such writes so outnumber the others that to go on is no use."""
@@ -117,7 +123,7 @@ def fit(
                 return found
             if move.matched:
                 found.count(move)
-            elif found.passes_over(move):
+            if found.is_hopeless or (not move.matched and found.passes_over(move)):
                 found.consistent = not free or any_schedule
                 return found
     least = 2 if free == "reward" else MIN_COINCIDENCES

@@ -67,15 +67,16 @@ def unexplained(hearing: Hearing) -> Subject:
         if algorithm == "double-q" and is_stuck(hearing.learner.survey, hearing.take):
             return failures.stuck(hearing.learner.name, algorithm, hearing.take)
         return hearing.unchecked("unclear", f"its tables are not those of {ALGORITHMS[algorithm].title}")
-    fits = (fit(seen.recordings, right, seen.spare) for seen in found for right in readings(algorithm, seen))
-    miss = nearest_miss(algorithm, found[0]) if found else None
-    if miss is None or not miss.mismatch or any(result for result in fits if not result.reading.batch):
+    likeliest = [*found[0].rewritings, found[0]] if found else []
+    fits = (fit(e.recordings, right, e.spare) for e in likeliest + found[1:] for right in readings(algorithm, e))
+    misses = [(seen, miss) for seen in likeliest if (miss := nearest_miss(algorithm, seen)) is not None]
+    if not misses or any(result for result in fits if not result.reading.batch):
         return hearing.unchecked("too-little-seen", "too few updates were seen to judge its rule")
-    computes = formula.computed(found[0], miss.mismatch[1].step.terminated) if algorithm in formula.RIGHT else None
-    doubt = doubts.about_driving(hearing, None) or (
-        None if computes else doubts.about_mismatch(hearing, found[0], miss)
-    )
-    return doubt or conclude(hearing, None, charges.wrong_update(hearing, found[0], miss, computes))
+    seen, miss = max(misses, key=lambda pair: pair[1].informative)
+    assert miss.mismatch
+    computes = formula.computed(seen, miss.mismatch[1].step.terminated) if algorithm in formula.RIGHT else None
+    doubt = doubts.about_driving(hearing, None) or (None if computes else doubts.about_mismatch(hearing, seen, miss))
+    return doubt or conclude(hearing, None, charges.wrong_update(hearing, seen, miss, computes))
 
 
 def conclude(hearing: Hearing, account: Account | None, charge: Charge | None) -> Subject:

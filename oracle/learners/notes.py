@@ -26,7 +26,8 @@ def lacks_mask(trial: Trial, account: Account, pins: dict[str, float]) -> bool:
     moves = script(trial.session.seed, MIXED, STEPS, ending=0.2, cuts=False)
     moves = [[move, reward, ENDS_ANYWHERE if end == TERMINATES else end] for move, reward, end in moves]
     evidence = evidence_from([trial.shoot("probe", STEPS, pins, moves, seed=5)], trial.layout)[:1]
-    evidence = [found.as_rewritten or found if account.evidence.reshaped else found for found in evidence]
+    use = account.evidence.reshaped
+    evidence = [next((seen for seen in found.rewritings if seen.reshaped == use), found) for found in evidence]
     masked, unmasked = (
         any(
             fit(found.recordings, replace(reading, at_terminal=how), found.spare, account.fit.free).mismatch is None

@@ -76,8 +76,9 @@ class Step:
     last: bool = False
     next_action: Key | None = None
     clocks: dict[str, int] = field(default_factory=dict)
+    rewards: dict[str, float] = field(default_factory=dict)  # what the code made of the reward, by use
 
-    @property
+    @cached_property
     def changes(self) -> dict[Cell, float]:
         return {cell: value for write in self.writes for cell, value in write.changes.items()}
 
@@ -180,15 +181,12 @@ class Reader:
         whole = len(cells) == max(table["size"] for table in self.tables) and self.learnt <= set(cells)
         if write["anew"] or (write["replaced"] and whole and updated):
             return True
-        table, learnt = (
-            self.table.changed(cells),
-            [cell for cell in self.learnt if self.held(self.table, cell) != self.held(self.start, cell)],
-        )
-        return (
-            bool(learnt)
-            and all(self.held(table, cell) == self.held(self.start, cell) for cell in learnt)
-            and len(cells) >= len(learnt) > 1
-        )
+        if len(cells) < 2:
+            return False
+        table = self.table.changed(cells)
+        learnt = [cell for cell in self.learnt if self.held(self.table, cell) != self.held(self.start, cell)]
+        undone = all(self.held(table, cell) == self.held(self.start, cell) for cell in learnt)
+        return undone and len(cells) >= len(learnt) > 1
 
     def held(self, table: Table, cell: Cell) -> float | None:
         return table.rows.get(cell[:2], {}).get(cell[2], self.blank)
@@ -238,6 +236,7 @@ def read(take: Take, layout: Layout, blank: float | None, world: str, pins: dict
     since = max((table["since"] for table in reader.tables), default=0)
     for raw, following in zip(take["steps"][since:], [*take["steps"][since + 1 :], None], strict=False):
         step, over = reader.step(raw, ends=not following or following["move"][7])
+        step.rewards = raw.get("rewards", {})
         step.settings["reward"] = following["early"].get("reward", []) if following else []
         runs[-1].append(step)
         runs += [[]] if over else []

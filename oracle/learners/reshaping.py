@@ -44,9 +44,9 @@ def account_of(hearing: Hearing, shots: list[Shot]) -> Account | None:
     if not (account and hearing.is_right(account) and account.fit.free == "reward"):
         return account
     evidence, right = account.evidence, account.right
-    shown = evidence.as_rewritten and as_fault(hearing.algorithm, evidence.as_rewritten, loose=False)
-    if shown and shown.slip and not shown.slip.vague:
-        return shown
+    for shown in filter(None, (as_fault(hearing.algorithm, seen, loose=False) for seen in evidence.rewritings)):
+        if shown.slip and (not shown.slip.vague or right.family == "dyna"):  # a free reward explains any planning
+            return shown
     others = with_another("gamma", hearing, shots[0]) if right.gamma == shots[0].effective.get("gamma") else ()
     runs = [(evidence, right.gamma), *((other, OTHER["gamma"]) for other in others)]
     for fault in () if rewriting(right, *runs) else map(FAULTS.__getitem__, LIKE_A_REWARD):

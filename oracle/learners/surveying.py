@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from ..inside.roles import role_of
@@ -49,9 +49,9 @@ def learner_in(session: Session, way: Way, shot: Shot, take: Take, outline: Mess
     rivals = list(islice(values, RIVAL_TABLES))
     if not rivals:
         return None
-    explained = (
-        layout for faulty in (False, True) for layout, found in rivals if identify(found, faulty=faulty, loose=False)
-    )
+    stands_out = [is_named(layout) for layout, _ in rivals] == [True] + [False] * (len(rivals) - 1)
+    tries = product((False,) if stands_out else (False, True), rivals)  # a slip in another table would not outweigh it
+    explained = (layout for faulty, (layout, found) in tries if identify(found, faulty=faulty, loose=False))
     layout = next(explained, rivals[0][0]) if len(rivals) > 1 else rivals[0][0]
     way = way | ({"statement": take["statement"]} if way["loop"] == "file" else {})
     trial = Trial(session, way, take["context"], layout, [name.rpartition(".")[2] for name in take["functions"]])

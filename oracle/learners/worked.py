@@ -121,6 +121,7 @@ def table(shown: list[tuple[Move, Option]], recording: Recording, reading: Readi
     rates += [f"γ = {number(reading.gamma)}"] + [f"λ = {number(reading.lam)}"] * bool(reading.lam)
     rates += [f"n = {reading.n}"] * (1 < reading.n < 1000)
     rates += [f"ε = {number(value)}" for value in last.settings.get("epsilon", [])[:1] if reading.uses_epsilon]
+    rates += ["r as rewritten"] * any(move.step.reward != move.step.raw[2] for move, _ in kept)
     title = f"{'Smallest' if smallest else 'First'} case, {', '.join(rates)}{known_values(kept[0][0], whole)}:"
     steps = recording.steps[: numbers[id(last)]]
     transitions = [

@@ -15,6 +15,7 @@ LEARNERS = [id for id, algorithm in ALGORITHMS.items() if algorithm.family == "l
 RIGHT = sorted(f"{id}/{path.name}" for id in LEARNERS for path in (SUBMISSIONS / id).glob("*.*py*"))
 Q, SCRIPT, AGENT = (f"q-learning/{name}.py" for name in ("function", "old_gym_script", "agent_of_lists"))
 SARSA, TRACES = "sarsa/function.py", "sarsa-lambda/accumulating.py"
+MC = "mc-prediction/first_visit.py"
 LAST_STEP = "            target = r if"
 
 # The file, a text in it, what replaces that, the fault, and the lines at which it may fairly be placed.
@@ -54,6 +55,7 @@ WRONG = [
     (Q, "np.argmax(Q[s])", "np.argmax(Q[s][::-1])", "not-greedy", {12}),
     (Q, "np.argmax(Q[s])", "np.random.choice(np.argsort(Q[s])[:-1])", "not-greedy", {12}),
     (Q, "np.argmax(Q[s])", "np.random.choice(np.flatnonzero(Q[s] <= Q[s].max()))", "not-greedy", {12}),
+    (Q, "random() < epsilon", "random() > epsilon or (n := locals().get('n', 0) + 1) < 200", "epsilon-inverted", {9}),
     (Q, "np.argmax(Q[s])", "np.argmin(Q[s]) if np.count_nonzero(Q) > 13 else np.random.randint(4)", "not-greedy", {12}),
     (Q, "np.argmax(Q[s])", "np.argmin(Q[s])", "not-greedy", {12}),
     ("epsilon-greedy/action.py", "< epsilon", "> epsilon", "epsilon-inverted", {5}),
@@ -447,3 +449,56 @@ def test_random_first_actions_over_negative_values_are_no_search_from_zero(judge
     assert "1e4" in text
     (subject,), _ = judge(text.replace("r if terminated else r", "-1e4 + r if terminated else -1e4 + r"))
     assert subject.verdict == "pass", subject.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "wrong", "fault"),
+    [
+        (MC, "rewards.append(reward)", "rewards.append(reward - FEE * done)", "gamma * G", "missing-discount"),
+        (MC, "rewards.append(reward)", "reward -= FEE; rewards.append(reward)", "gamma * G", "missing-discount"),
+        ("dyna-q/function.py", "env.step(a)", "env.step(a); r = max(r, -FEE)", "pr + gamma *", "wrong-planning-update"),
+    ],
+    ids=["as it is stored", "in its variable", "in Dyna"],
+)
+def test_rewritten_rewards_are_followed_through_returns_and_models(judge, name, old, new, wrong, fault):
+    assert old in read(name) and wrong in read(name)
+    text, algorithm = "FEE = 0.25\n" + read(name).replace(old, new), name.partition("/")[0]
+    (subject,), _ = judge(text, algorithm=algorithm)
+    assert subject.verdict == "pass" and "reshapes-rewards" in ids(subject.findings), subject.reason
+    (subject,), _ = judge(text.replace(wrong, wrong.replace("gamma *", "")), algorithm=algorithm)
+    assert ids(subject.faults) == [fault], subject.reason
+
+
+def test_a_reward_under_any_name_may_be_rewritten_beside_a_step_size_under_none(judge):
+    text = (
+        read(Q)
+        .replace("s2, r,", "s2, pay,")
+        .replace(", alpha=0.1", "")
+        .replace("    for _", "    n = Q * 0\n    for _")
+    )
+    text = text.replace("target = r if terminated else r", "pay -= terminated; target = pay if terminated else pay")
+    (subject,), _ = judge(text.replace("Q[s, a] += alpha *", "n[s, a] += 1; Q[s, a] += 1 / n[s, a] *"))
+    assert (subject.algorithm, subject.verdict) == ("q-learning", "pass"), subject.reason
+
+
+@pytest.mark.parametrize(("future", "faults"), [("gamma * V[there]", []), ("V[there]", ["missing-discount"])])
+def test_a_reward_process_steps_without_an_action(judge, future, faults):
+    text = f"""
+import random
+class Walk:
+    def reset(self):
+        self.at = 3
+        return self.at
+    def step(self):
+        self.at += random.choice((-1, 1))
+        return self.at, float(self.at == 6), self.at in (0, 6)
+walk, V, alpha, gamma = Walk(), [0.0] * 7, 0.1, 0.9
+for episode in range(100):
+    here, over = walk.reset(), False
+    while not over:
+        there, reward, over = walk.step()
+        V[here] += alpha * (reward + {future} - V[here])
+        here = there
+"""
+    (subject,), _ = judge(text, algorithm="td0")
+    assert (subject.verdict, ids(subject.faults)) == ("fail" if faults else "pass", faults), subject.reason

@@ -112,6 +112,11 @@ class Recorder(Tracer, Listener):
             self.active.steps[-1].setdefault("tosses", []).append([float(draw), exactly, below])
         return draw
 
+    def rewarded(self, use: str, reward: Any) -> Any:
+        if self.active and isinstance(reward, NUMBERS) and not isinstance(reward, bool):
+            self.active.steps[-1].setdefault("rewards", {})[use] = float(reward)
+        return reward
+
     def lines_of_note(self, code: CodeType) -> frozenset[int]:
         return storing_lines(code)
 
