@@ -101,7 +101,8 @@ class Taps:
             env = arguments[0] if method else function
             if form is None:
                 return untraced(self.listener.reset, env, real)
-            return untraced(self.listener.step, env, form, [*arguments[method:], *keywords.values()] or [0], real)
+            given = [*arguments[method:], *keywords.values()] or [0]  # a reward process has one action, unspoken
+            return untraced(self.listener.step, env, form, given, real)
 
         return through
 
@@ -154,14 +155,13 @@ def read_form(function: ast.FunctionDef, program: Program) -> Form | None:
         isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) for node in ast.walk(function)
     ):
         return None
-    surely = (
-        function.name != "step" or inputs(function) == [] or "action" in inputs(function)
-    )  # agents have a `step` too
+    roles = inputs(function)
+    surely = function.name != "step" or not roles or "action" in roles  # agents have a `step` too
     tuples = [
         result for result in [*unpacked(function.name, program) * surely, *results] if isinstance(result, ast.Tuple)
     ]
     shapes = [[role_of(name_of(item)) for item in found.elts] for found in tuples if 2 <= len(found.elts) <= 5]
-    roles, named = inputs(function), next((shape for shape in shapes if "reward" in shape), None)
+    named = next((shape for shape in shapes if "reward" in shape), None)
     likely = function.name == "step" or "action" in roles or (len(roles) == 1 and function.args.args[0].arg == "self")
     if not results or not shapes or not (named or (likely and len(shapes[0]) >= 4 - len(roles))):
         return None

@@ -33,9 +33,8 @@ def with_another(role: str, hearing: Hearing, shot: Shot) -> Iterator[Evidence]:
     """The evidence of one more run, if that constant can be set."""
     if role in shot.effective:
         moves = script(hearing.trial.session.seed, MIXED, STEPS, 0.2, hearing.can_cut)
-        yield from hearing.evidence([hearing.trial.shoot(shot.world, STEPS, shot.pins | {role: OTHER[role]}, moves)])[
-            :1
-        ]
+        other = hearing.trial.shoot(shot.world, STEPS, shot.pins | {role: OTHER[role]}, moves)
+        yield from hearing.evidence([other])[:1]
 
 
 def account_of(hearing: Hearing, shots: list[Shot]) -> Account | None:

@@ -154,7 +154,7 @@ class Call:
             "failure": self.failure and self.failure.to_json(),
             "work": watch.work - watch.began,
             "tolerances": sorted(watch.tolerances),
-            "skipped_to": self.watch.skipped_to,
+            "skipped_to": watch.skipped_to,
             "caps": watch.caps_reached,
             "capped": any(watch.caps.values()),
             "loops": len(watch.longest),

@@ -35,9 +35,8 @@ def marks(filename: str) -> dict[int, Mark]:
                 mark.sweeps = repeats(node)
                 if mark.sweeps:
                     mark.caps, mark.stops = caps_of(node), stops_of(node, varying)
-                    mark.quiet = not node.orelse and not any(
-                        isinstance(p, ast.Raise | ast.Assert) for p in parts(scope)
-                    )
+                    objects = any(isinstance(part, ast.Raise | ast.Assert) for part in parts(scope))
+                    mark.quiet = not (node.orelse or objects)
                     mark.body = range(node.body[0].lineno, (node.body[-1].end_lineno or 0) + 1)
                 mark.inner = [part.lineno for part in parts(node)[1:] if isinstance(part, ast.stmt) and repeats(part)]
             if mark.tolerances or mark.sweeps or mark.inner:
