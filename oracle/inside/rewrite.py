@@ -79,6 +79,12 @@ def is_draw(node: ast.expr, drawn: set[str]) -> bool:
     return isinstance(node, ast.Name) and node.id in drawn
 
 
+def can_end(loop: ast.For | ast.While) -> bool:
+    """What follows a `while True` that only returns is never reached, so it must not be reached by our doing."""
+    endless = isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant)
+    return not endless or any(isinstance(node, ast.Break) for node in ast.walk(loop))
+
+
 class Rewriter(ast.NodeTransformer):
     def __init__(self, tree: ast.Module, known: dict[str, list[str]]) -> None:
         self.known = known
@@ -157,7 +163,7 @@ class Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node, ast.While):  # `while True: pass` is one jump to itself, which the tracer never hears of
             node.body.insert(0, placed(ast.Expr(ast.Name("id", ast.Load())), node))
-        ending = ast.Expr(call(ABSORB, ast.Constant(node.lineno)))
+        ending = ast.Expr(call(ABSORB, ast.Constant(node.lineno))) if can_end(node) else ast.Raise()
         guarded = placed(
             ast.Try([ast.Expr(call(LOOP))], [ast.ExceptHandler(ast.Name(SPENT, ast.Load()), None, [ending])], [], []),
             node,

@@ -8,7 +8,7 @@ from ..locate import Statement
 from ..session import Message
 from ..verdict import Check
 from . import choice, straying
-from .choice import HIGH, LOW, Accusation, Pick, Toss
+from .choice import EVEN, HIGH, LOW, Accusation, Pick, Toss
 from .recording import Recording
 from .trial import MIXED, NEGATIVE, POSITIVE, Shot, Trial, evidence_from, script
 
@@ -80,6 +80,9 @@ class Behaviour:
         found = found or choice.prefers_worst(lows) or self.unexplored(highs, responds) or self.ties()
         if not found and pinned and choice.explores_too_much(lows):
             found = self.too_random_otherwise(shot, low)
+        elif not found and pinned and responds and not (self.other_policy or self.mentions(RESTRICTED)):
+            at_even = (self.picks(self.run(EVEN, MIXED, steps)[1]) for steps in (STEPS // 2, 4 * STEPS))
+            found = choice.has_one_habit(lows, at_even)
         detail = "" if pinned and responds else "ε could not be set, so only what does not depend on it was tested"
         return Check("action-choice", "fail" if found else "pass", len(lows) + len(highs), detail), found
 

@@ -16,7 +16,7 @@ from .layout import Key
 from .recording import Recording, Step, Table, Unknown
 
 LEVEL = 1e-8
-LOW, HIGH = 0.05, 0.95
+LOW, EVEN, HIGH = 0.05, 0.5, 0.95
 EXPLAINED = 0.85  # of the steps, at an ε of 0.05
 RANDOM = r"rand|sample\(|choice"
 EXPLORES = (r"randint|integers|randrange|choice\(", r"sample\(|rand")
@@ -230,6 +230,24 @@ def too_random(
     )
     found = next(wrong_policies(low, double), plainly)
     return found and Accusation(found.id, f"{found.message}: {seen}", found.cues)
+
+
+def has_one_habit(low: list[Pick], at_even: Iterator[list[Pick]]) -> Accusation | None:
+    """An action that is always taken looks greedy while it earns and few others are tried. At ε = ½ they are.
+
+    `at_even` gives ever longer runs, of which the next is made only while the habit is ahead of the best action.
+    """
+    usual, count = (Counter(pick.step.action for pick in low).most_common(1) or [((), 0)])[0]
+    for even in at_even if count > EXPLAINED * len(low) else ():
+        worse = [pick for pick in even if usual not in pick.greedy and max(pick.rows[0].values()) > 0]
+        taken, greedy = sum(pick.step.action == usual for pick in worse), sum(not pick.explores for pick in worse)
+        if taken < greedy:
+            break
+        if tail(taken, taken + greedy, 0.5) < LEVEL:
+            seen = f"where another was better, it took that one {taken} times and the best {greedy}"
+            message = f"it exploits by the same action whatever the values: {seen}"
+            return Accusation("not-greedy", message, (r"argmax|\bmax\b",))
+    return None
 
 
 def unfair_toss(low: list[Pick], tosses: list[Toss]) -> Accusation | None:

@@ -53,6 +53,16 @@ def in_training(failure: Failure, take: Take | None, outline: Message) -> bool:
     )
 
 
+def missing_name(failure: Failure) -> str:
+    return "".join(re.findall(r"'(\w+)'", failure["message"])[:1]) if failure["error"] == "NameError" else ""
+
+
+def follows_an_interruption(failure: Failure, shot: Shot, outline: Message) -> bool:
+    """Whether it lacks a name that an earlier statement may have failed to set, because we cut that short."""
+    earlier = (found for found in shot.reply["failures"] if found["statement"] < failure["statement"])
+    return missing_name(failure) in outline["bound"] and any(found["interrupted"] for found in earlier)
+
+
 def first_crash(shot: Shot, outline: Message) -> Failure | None:
     """Of a call of our making."""
     take = max(shot.reply["takes"], key=lambda take: len(take["tables"]), default=None)
@@ -71,7 +81,7 @@ def is_own_fault(failure: Failure, own_arguments: bool, outline: Message) -> boo
     if failure["ours"] or (outline["missing"] and failure["error"] == "AttributeError"):
         return False
     if failure["error"] == "NameError":
-        return is_misspelt("".join(re.findall(r"'(\w+)'", message)[:1]), message, own_arguments, outline)
+        return is_misspelt(missing_name(failure), message, own_arguments, outline)
     return own_arguments or "result out of range" in message  # a power that has run off
 
 

@@ -130,10 +130,12 @@ class Finder:
             for failure in shot.reply["failures"]
             if (at := failure["statement"]) in self.outline["trains"] or takes.get(at, {}).get("tables")
             if failure["kind"] == "crash" and failures.in_training(failure, takes.get(at), self.outline)
+            if not failures.follows_an_interruption(failure, shot, self.outline)
         }
 
     def add_crash(self, failure: Failure, shot: Shot, redone: bool) -> None:
-        earlier = [found for found in shot.reply["failures"] if found["statement"] < failure["statement"]]
+        own = (found for found in shot.reply["failures"] if not found["interrupted"] or found["kind"] != "crash")
+        earlier = [found for found in own if found["statement"] < failure["statement"]]
         hint = claimed_by(self.outline["prose"].get(str(failure["statement"]), []), "learner")
         if failure["error"] == "NameError" and earlier:  # the name may be one that an earlier statement failed to set
             failure = next((found for found in earlier if found["kind"] != "crash" or found["ours"]), earlier[0])

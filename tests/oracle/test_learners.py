@@ -65,6 +65,7 @@ WRONG = [
     ("n-step-sarsa/textbook.py", "gamma**n", "gamma ** (n - 1)", "wrong-n-step-window", {27, 28}),
     ("double-q/two_tables.py", "gamma * B[", "gamma * A[", "double-q-same-table", {14}),
     ("dyna-q/function.py", "(pr + gamma", "(r + gamma", "wrong-planning-update", {19}),
+    ("dyna-q/function.py", "Q[s, a] += alpha *", "unused = alpha *", "wrong-update", {15, 19}),
     ("mc-prediction/first_visit.py", "states[:t]", "states[t + 1 :]", "wrong-visit", {16, 18}),
     ("td0/callable_policy.py", "gamma * V[next_state]", "V[next_state]", "missing-discount", {10}),
     ("q-learning/berkeley.py", "self.discount * ", "", "missing-discount", {30, 31}),
@@ -502,3 +503,87 @@ for episode in range(100):
 """
     (subject,), _ = judge(text, algorithm="td0")
     assert (subject.verdict, ids(subject.faults)) == ("fail" if faults else "pass", faults), subject.reason
+
+
+CORRIDOR = """
+import random
+def step(state, action):
+    there = min(max(state + (1 if action else -1), 0), 3)
+    return there, (4 if there == 3 else -0.5), there == 3
+Q, alpha, gamma, lam, epsilon = [[0.0, 0.0] for _ in range(4)], 0.2, 0.9, 0.7, 0.6
+def choose(state):
+    return random.randrange(2) if random.random() < epsilon else Q[state].index(max(Q[state]))
+"""
+CAPPED = {
+    "mc-control": """
+for episode in range(500):
+    state, path, G = 0, [], 0
+    for t in range(6):
+        there, reward, done = step(state, action := choose(state))
+        path.append((state, action, reward))
+        state = there
+        if done:
+            break
+    for state, action, reward in reversed(path):
+        G = reward + gamma * G
+        Q[state][action] += alpha * (G - Q[state][action])
+""",
+    "sarsa-lambda": """
+for episode in range(500):
+    state, action, traces = 0, choose(0), {}
+    for t in range(6):
+        there, reward, done = step(state, action)
+        then = choose(there)
+        delta = reward + gamma * Q[there][then] * (not done) - Q[state][action]
+        traces[state, action] = 1
+        for s, a in traces:
+            Q[s][a] += alpha * delta * traces[s, a]
+            traces[s, a] *= gamma * lam
+        state, action = there, then
+        if done:
+            break
+""",
+}
+
+
+@pytest.mark.parametrize("algorithm", CAPPED)
+def test_an_episode_may_walk_into_a_wall_twice_and_end_where_the_next_begins(judge, algorithm):
+    (subject,), _ = judge(CORRIDOR + CAPPED[algorithm], algorithm=algorithm)
+    assert subject.verdict == "pass", subject.reason
+    (subject,), _ = judge(CORRIDOR + CAPPED[algorithm].replace("+ gamma *", "+"), algorithm=algorithm)
+    assert ids(subject.faults) == ["missing-discount"], subject.reason
+
+
+@pytest.mark.parametrize("loop", ["while True", "for t in range(1000)"])
+def test_stopping_a_rollout_is_no_crash_of_the_code(judge, loop):
+    text = f"""
+import gymnasium as gym, numpy as np
+def play(env, Q):
+    state, episode = env.reset()[0], []
+    {loop}:
+        odds = np.full(4, 0.2)
+        odds[Q[state].argmax()] += 0.2
+        action = np.random.choice(4, p=odds)
+        there, reward, terminated, truncated, _ = env.step(action)
+        episode, state = episode + [(state, action, reward)], there
+        if terminated or truncated:
+            return episode
+def mc_control(env, alpha=0.1, gamma=0.9):
+    Q = np.zeros((env.observation_space.n, env.action_space.n))
+    for _ in range(1000):
+        G = 0
+        for state, action, reward in play(env, Q)[::-1]:
+            G = reward + gamma * G
+            Q[state, action] += alpha * (G - Q[state, action])
+    return Q
+env = gym.make("FrozenLake-v1")
+learnt = mc_control(env)
+print(np.mean([play(env, learnt)[-1][2] for _ in range(10)]))
+"""
+    assert [subject.verdict for subject in judge(text, algorithm="mc-control")[0]] == ["pass"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_action_for_all_states_is_caught_even_while_it_earns(judged, seed):
+    subject = judged(Q, "np.argmax(Q[s])", "np.argmax(Q[s].max())", seed=seed)
+    assert ids(subject.faults) == ["not-greedy"], subject.reason

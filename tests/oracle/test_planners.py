@@ -403,3 +403,45 @@ def value_iteration(theta=1e-5):
 """
     subject = planners.candidates(session(text))[0].judge("value-iteration")
     assert [fault.id for fault in subject.faults] == ["max-starts-at-zero"]
+
+
+@pytest.mark.parametrize(("future", "faults"), [("gamma * X[t]", []), ("gamma ** 2 * X[t]", ["misplaced-discount"])])
+def test_a_result_under_any_name_is_not_mistaken_for_the_rewards(session, future, faults):
+    text = f"""
+EXITS, LIVING = {{0: -1.0, 6: 1.0}}, -0.04
+
+def outcomes(s, a):
+    return [(0.8, s + a), (0.2, s - a)]
+
+def value_iteration(gamma=0.95, epsilon=1e-4):
+    Y = dict.fromkeys(range(7), 0.0)
+    while True:
+        X = dict(Y)
+        for s in range(1, 6):
+            Y[s] = max(sum(p * (EXITS.get(t, LIVING) + {future}) for p, t in outcomes(s, a)) for a in (-1, 1))
+        if max(abs(Y[s] - X[s]) for s in X) < epsilon:
+            return X
+
+value_iteration()
+"""
+    subject = planners.candidates(session(text))[0].judge("value-iteration")
+    assert (subject.verdict, [fault.id for fault in subject.faults]) == ("fail" if faults else "pass", faults)
+
+
+@pytest.mark.parametrize("bound", ["theta", "pow(10, -3)", "max(theta, 1e-9)", "threshold()", "OPTIONS.get('tol')"])
+def test_a_tolerance_is_found_beside_a_comprehension_and_behind_a_call(session, bound):
+    text = f"""
+import gymnasium as gym
+P, OPTIONS, threshold = gym.make("FrozenLake-v1").unwrapped.P, {{"tol": 1e-3}}, lambda: 1e-3
+
+def value_iteration(gamma=0.95, theta=1e-3):
+    V = [0.0] * 16
+    while True:
+        old, V = V, [max(sum(p * (r + gamma * V[t]) for p, t, r, _ in P[s][a]) for a in P[s]) for s in P]
+        if max(abs(x - y) for x, y in zip(old, V)) < {bound}:
+            return V
+
+value_iteration()
+"""
+    subject = planners.candidates(session(text))[0].judge("value-iteration")
+    assert subject.verdict == "pass", subject.reason

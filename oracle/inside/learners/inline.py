@@ -5,7 +5,6 @@ term that it adds to the discounted value, and its next state is the one that th
 """
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from types import CodeType, FrameType
@@ -14,6 +13,7 @@ from typing import Any
 from ..listing import parsed, root_name
 from ..rewrite import name_of
 from ..roles import role_of
+from .loops import enclosing
 from .recorder import Done, Recorder
 from .tables import plain
 
@@ -94,22 +94,7 @@ def compiled(expression: ast.expr) -> CodeType:
     return compile(ast.unparse(expression), "<update>", "eval")
 
 
-@cache
-def loops_around(filename: str, line: int) -> list[int]:
-    nodes = ast.walk(parsed(filename).tree or ast.Pass())
-    return [n.lineno for n in nodes if isinstance(n, ast.For | ast.While) and n.lineno < line <= (n.end_lineno or 0)]
-
-
 class InlineRecorder(Recorder):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.begun: dict[int, int] = {}  # by a loop's line, how often it has begun
-        self.episode: Any = None
-
-    def loop_begins(self) -> None:
-        for frame in self.stack()[-1:]:
-            self.begun[frame.f_lineno] = self.begun.get(frame.f_lineno, 0) + 1
-
     def step(self, env: Any, form: Any, arguments: list[Any], real: Any) -> Any:
         return real()
 
@@ -133,15 +118,10 @@ class InlineRecorder(Recorder):
             return
         key = plain(eval(update.entry, frame.f_globals, frame.f_locals))
         state, action = (key[:-1], key[-1:]) if update.on_actions else (key, (0,))
-        loops = list(self.loops(stack, line))
-        episode = loops and (loops[-1], self.begun.get(loops[-1]))
-        first, self.episode = episode != self.episode, episode
+        loops = enclosing(stack, line)
+        first = self.loops.is_anew(loops)
         if take.steps and not first:
             take.steps[-1]["move"][3:5] = state, False
         take.about["nested"] = len(loops) > 1
         reward = float(eval(update.reward, frame.f_globals, frame.f_locals))
         self.begin_step(take, stack, [state, action, reward, None, None, False, True, first])
-
-    def loops(self, stack: list[FrameType], line: int) -> Iterator[int]:
-        for frame in stack:
-            yield from loops_around(frame.f_code.co_filename, line if frame is stack[-1] else frame.f_lineno)

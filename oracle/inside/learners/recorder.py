@@ -3,6 +3,7 @@
 import dis
 import linecache
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -16,6 +17,7 @@ from ..roles import role_of
 from ..stubs import Stub
 from ..taps import PASSING_STEPS, Form, Listener
 from ..tracer import Spent, Stop, Tracer
+from .loops import Loops, enclosing
 from .scopes import defaults_in, fractions_in, modes, outer_loops, parameters, read_settings
 from .tables import NUMBERS, is_frame, is_table, plain
 from .takes import Scope, Take, contents
@@ -79,6 +81,8 @@ class Recorder(Tracer, Listener):
         self.context = ""
         self.unrecorded: dict[str, int] = {}
         self.where: dict[int, tuple[Any, bool]] = {}  # by environment: its state, and whether it was just reset
+        self.loops = Loops()
+        self.askers: set[tuple[int, ...]] = set()  # the calls that have asked about the latest step
         self.labels: dict[FrameType, list[str]] = {}
         self.replaced: list[tuple[str, str, Any]] = []  # each with its function's name, and its frame or new object
         self.call: dict[str, Any] = {"supplied": [], "guessed": False, "home_made": False, "tied": False}
@@ -105,6 +109,9 @@ class Recorder(Tracer, Listener):
         if (self.context, line) in self.absorbed:
             raise Spent
         self.absorbed.add((self.context, line))
+
+    def loop_begins(self) -> None:
+        self.loops.begin(sys._getframe(1))
 
     def tossed(self, exactly: bool, epsilon: Any, draw: Any) -> Any:
         if self.active and isinstance(draw, NUMBERS):
@@ -226,20 +233,26 @@ class Recorder(Tracer, Listener):
             raise ImportError("its action comes from a module that is missing")
         state, first = self.position(env, form, arguments)
         action = plain(legal(arguments[form.action], take.about["actions"]))
-        if (
-            form.state is not None
-            and take.steps
-            and take.steps[-1]["move"][:2] == [state, action]
-            and not take.steps[-1]["writes"]
-        ):
-            first = take.steps.pop()["move"][7]  # it asks twice about one step
+        anew = form.state is not None and self.loops.is_anew(enclosing(stack))
+        if form.state is not None and self.asks_again(take, stack, state, action):
+            asked = take.steps.pop()
+            first, anew = asked["move"][7], asked["anew"]
         result, outcome = self.world.step(env, form, real)
         there = plain(outcome.state)
         self.where[id(getattr(env, "core", env))] = (there, False)
         move = [state, action, outcome.reward, there, outcome.terminated, outcome.truncated, outcome.blurred, first]
         self.begin_step(take, stack, move)
+        take.steps[-1]["anew"] = anew
         take.ends += bool(outcome.terminated or (outcome.terminated is None and first))
         return result
+
+    def asks_again(self, take: Take, stack: list[FrameType], state: Any, action: Any) -> bool:
+        """Whether a call is about the last step once more, and not a second walk into the same wall."""
+        call, last = tuple(frame.f_lasti for frame in stack), take.steps[-1] if take.steps else None
+        same = last is not None and last["move"][:2] == [state, action] and not last["writes"]
+        again = last is not None and same and (last["move"][3] != state or call not in self.askers)
+        self.askers = {call} | (self.askers if again else set())
+        return again
 
     def begin_step(self, take: Take, stack: list[FrameType], move: list[Any]) -> None:
         scopes = self.scopes(stack)

@@ -132,7 +132,15 @@ class Take:
                 writes.append(seen | {"table": path, "place": place, "foreign": foreign, "anew": fresh})
         return len(writes) > count
 
+    def mark_restarts(self) -> None:
+        """A capped episode may end just where the next begins. Its loop shows that, if it shows all other starts."""
+        kinds = {(step.get("anew", False), step["move"][7]) for step in self.steps[1:]}
+        if {(True, True), (False, False)} <= kinds and (False, True) not in kinds:
+            for step in self.steps:
+                step["move"][7] |= step["anew"]
+
     def to_json(self) -> dict[str, Any]:
+        self.mark_restarts()
         kept = {path: watch for path, watch in self.watches.items() if not watch.is_log}
         tables = [
             describe(watch.table) | watch.initial | {"path": path, "since": watch.since}

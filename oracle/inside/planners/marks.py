@@ -9,6 +9,8 @@ from ..rewrite import name_of
 from .names import role
 from .syntax import Loop, calls_in, counters, names_in, parts, repeats, stored_in
 
+ARITHMETIC = ("float", "pow", "power", "max", "min", "sqrt", "exp", "get")
+
 
 @dataclass
 class Mark:
@@ -64,15 +66,22 @@ def tolerances_in(node: ast.AST, varying: set[str]) -> list[str]:
 
 
 def steady_terms(node: ast.expr, varying: set[str]) -> list[ast.expr]:
-    if not calls_in(node) and not {
-        name for name in names_in(node) & varying if role(name) not in ("tolerance", "gamma")
-    }:
+    moving = {name for name in names_in(node) & varying if role(name) not in ("tolerance", "gamma")}
+    if not moving and all(map(is_harmless, calls_in(node))):
         return [node]
     if isinstance(node, ast.BinOp):
         sides = [side for side in (node.left, node.right) if role(name_of(side)) != "gamma"]
         small = [term for side in sides for term in steady_terms(side, varying)]
         return [term for term in small if isinstance(node.op, ast.Add | ast.Sub) or role(name_of(term)) == "tolerance"]
     return []
+
+
+def is_harmless(call: ast.Call) -> bool:
+    """Whether it works out a constant, and so may be made once more."""
+    if not call.args:
+        return role(name_of(call.func)) == "tolerance"
+    names = {name for argument in call.args for name in names_in(argument)} - {"self"}
+    return name_of(call.func) in ARITHMETIC and set(map(role, names)) <= {"tolerance", "gamma"}
 
 
 def caps_of(loop: Loop) -> list[str]:

@@ -241,7 +241,8 @@ def readings(sources: list[Source], constants: list[float]) -> list[Reading]:
     rewards = [source for source in tables if role(source[0]) == "reward"]
     rewards = rewards or [source for source in tables if role(source[0]) not in ("model", "states", "actions")]
     named = [float(value) for name, value in sources if role(name) == "reward" and is_number(value)]
-    constants = list(dict.fromkeys(named + [number for number in constants if number < 0]))[:4]
+    unnamed = [float(value) for name, value in sources if role(name) is None and is_number(value)]
+    constants = list(dict.fromkeys(named + [number for number in constants + unnamed if number < 0]))[:4]
     moves: list[Reading] = []
     for (name, source), reader in product(tables, (dynamics, dense)):
         with suppress(*UNREADABLE):

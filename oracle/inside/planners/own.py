@@ -20,7 +20,7 @@ from .describe import traits
 from .find import CHOOSERS, Piece, pieces
 from .loading import open_run, refresh, statements_for
 from .models import Reading, readings, without_constants
-from .names import role
+from .names import GIVEN, role
 from .syntax import Code, Definition, functions_by_name, stored_in
 from .tables import is_number, scrambled, tabulate
 from .watch import Watch
@@ -87,6 +87,8 @@ def inputs_of(call: Call, arguments: dict[str, Any], seed: int) -> dict[str, Any
 def sources_of(call: Call) -> list[tuple[str, Any]]:
     code, index = call.piece.code, functions_by_name(call.piece.program)
     found = [(name, value) for name, value in call.scope() if not (is_number(value) and name in code.stores)]
+    results = {name for name in code.swept if role(name) not in (*GIVEN, "v", "q", "policy")}  # under other names
+    found = [(name, value) for name, value in found if name not in results]
     for function, answers in call.watch.asked.items():
         if not Code(index.get(function.co_name, []), index).roles & {"gamma", "v", "q"}:
             leads = role(function.co_name) in ("action", "next-state")  # as `move(s, a)` does, unlike a variable

@@ -126,6 +126,11 @@ class Code:
         return {name for node in self.nodes for name in stored_in(node)}
 
     @cached_property
+    def swept(self) -> set[str]:
+        """What its sweeps write."""
+        return {name for part in self if repeats(part) for name in stored_in(part)}
+
+    @cached_property
     def globals(self) -> set[str]:
         found: set[str] = set()
         for node in self.nodes:

@@ -160,6 +160,8 @@ class Watch(Tracer):
             answers.setdefault(self.pending[frame], []).append(value)
 
     def finished_line(self, frame: FrameType, line: int) -> None:
+        if frame.f_code.co_name.startswith("<") and frame.f_code.co_name != "<module>":
+            return  # a comprehension shares the line, but can't see the tolerance
         filename = frame.f_code.co_filename
         mark, place = marks(filename)[line], (filename, line)
         if place not in self.caps:
