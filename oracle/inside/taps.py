@@ -134,7 +134,8 @@ def form_of(function: ast.FunctionDef, program: Program) -> Form | None:
 
 def inputs(function: ast.FunctionDef) -> list[str | None]:
     given = [p.arg for p in function.args.args if p.arg != "self"]
-    return [role_of(name) for name in given[: len(given) - len(function.args.defaults)]]
+    roles = [role_of(name) for name in given[: len(given) - len(function.args.defaults)]]
+    return roles[:-1] if roles[2:] == ["rng"] else roles  # a generator that is handed in is no part of the step
 
 
 def takes_action(function: ast.FunctionDef) -> bool:

@@ -1,7 +1,7 @@
 """Runs the action-choice check on one learner."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..locate import Statement
@@ -9,6 +9,7 @@ from ..session import Message
 from ..verdict import Check
 from . import choice, straying
 from .choice import EVEN, HIGH, LOW, Accusation, Pick, Toss
+from .layout import Key, Take
 from .recording import Recording
 from .trial import MIXED, NEGATIVE, POSITIVE, Shot, Trial, evidence_from, script
 
@@ -41,16 +42,24 @@ class Behaviour:
     outline: Message
     listing: list[Statement]
     learning: bool = True
+    taken: dict[Key | None, set[Key]] = field(default_factory=dict)  # in any run, where some actions may be barred
 
     def run(self, epsilon: float, rewards: tuple[int, ...], steps: int = STEPS) -> tuple[Shot, Recording | None]:
         pins = self.pins | {"epsilon": epsilon, "epsilon-floor": epsilon}
         moves = script(self.trial.session.seed, rewards, steps, ending=0.08)
         shot = self.trial.shoot("probe", steps, pins, moves, seed=7, arguments={"epsilon": epsilon})
         evidence = evidence_from([shot], self.trial.layout) if self.trial.layout else []
-        return shot, evidence[0].recordings[0] if evidence else None
+        recording = evidence[0].recordings[0] if evidence else None
+        if recording and shot.take and self.may_bar(shot.take):
+            self.taken |= {state: self.taken.get(state, set()) | found for state, found in recording.taken.items()}
+        return shot, recording
 
-    def picks(self, recording: Recording | None) -> list[Pick]:
-        return choice.picks(recording, self.learning) if recording else []
+    def may_bar(self, take: Take) -> bool:
+        """Whether the code may know of actions that a state does not allow. Their entries are then never the best."""
+        return self.trial.way["loop"] in ("file", "own") and (not take["made"] or self.mentions(RESTRICTED))
+
+    def picks(self, recording: Recording | None, all_actions: bool = False) -> list[Pick]:
+        return choice.picks(recording, self.learning, None if all_actions else self.taken) if recording else []
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         return any(map(pattern.search, self.outline["words"]))
@@ -77,12 +86,14 @@ class Behaviour:
         elif pinned:
             found = self.unused_epsilon(lows, shot)
         found = (choice.unfair_toss(lows, tosses_in(shot)) if pinned else None) or found
-        found = found or choice.prefers_worst(lows) or self.unexplored(highs, responds) or self.ties()
+        found = found or choice.prefers_worst(lows) or self.unexplored(high, responds) or self.ties()
         if not found and pinned and choice.explores_too_much(lows):
             found = self.too_random_otherwise(shot, low)
         elif not found and pinned and responds and not (self.other_policy or self.mentions(RESTRICTED)):
             at_even = (self.picks(self.run(EVEN, MIXED, steps)[1]) for steps in (STEPS // 2, 4 * STEPS))
             found = choice.has_one_habit(lows, at_even)
+        if found and found.message.startswith(choice.HABIT) and self.outline["lags"]:
+            found = None  # its policy may not have been renewed yet
         detail = "" if pinned and responds else "ε could not be set, so only what does not depend on it was tested"
         return Check("action-choice", "fail" if found else "pass", len(lows) + len(highs), detail), found
 
@@ -129,13 +140,14 @@ class Behaviour:
             (r"^if .*rand", "argmax|rand"),
         )
 
-    def unexplored(self, highs: list[Pick], responds: bool) -> Accusation | None:
+    def unexplored(self, high: Recording, responds: bool) -> Accusation | None:
         may_be_barred = self.trial.way.get("inline") or (
             self.mentions(RESTRICTED) and self.trial.way["loop"] in ("file", "own")
         )
         weighs = not responds and any(WEIGHTED_DRAW.search(statement["text"]) for statement in self.listing)
         if self.other_policy or may_be_barred or weighs:
             return None
+        highs = self.picks(high, all_actions=True)
         explored, actions = [pick for pick in highs if pick.explores], set(highs[0].rows[0] if highs else ())
         shifts = {choice.shift(pick) for pick in explored if len(pick.greedy) == 1}
         if not (explored or responds) or (
@@ -145,7 +157,7 @@ class Behaviour:
         found: list[Pick] = []
         for rewards in (POSITIVE, NEGATIVE)[: 1 + responds]:  # what is left untried looks worst, and then best
             shot, recording = self.run(HIGH, rewards, 2 * STEPS if responds else UNPINNED_STEPS)
-            found += self.picks(recording)
+            found += self.picks(recording, all_actions=True)
             all_open = bool(shot.take and shot.take["made"])
             each_is_best = {min(pick.greedy) for pick in found if len(pick.greedy) == 1} >= actions
             neighbour = choice.misses_a_neighbour(found) if all_open or each_is_best else None

@@ -17,6 +17,7 @@ from .recording import Recording, Step, Table, Unknown
 
 LEVEL = 1e-8
 LOW, EVEN, HIGH = 0.05, 0.5, 0.95
+HABIT = "it exploits by the same action whatever the values"
 EXPLAINED = 0.85  # of the steps, at an ε of 0.05
 RANDOM = r"rand|sample\(|choice"
 EXPLORES = (r"randint|integers|randrange|choice\(", r"sample\(|rand")
@@ -54,6 +55,11 @@ class Pick:
         return self.among(max)
 
     @property
+    def entries(self) -> set[Key]:
+        """The actions for which the state's row holds a number. A dictionary may leave out the barred ones."""
+        return set(self.step.before.rows.get((0, self.step.state or ()), ()))
+
+    @property
     def explores(self) -> bool:
         return self.step.action not in self.greedy
 
@@ -70,7 +76,7 @@ def rows_in(table: Table, state: Key | None, double: bool) -> list[dict[Key, flo
     return [{action: value + second.get(action, 0.0) for action, value in first.items()}]
 
 
-def picks(recording: Recording, learning: bool = True) -> list[Pick]:
+def picks(recording: Recording, learning: bool = True, allowed: dict[Key | None, set[Key]] | None = None) -> list[Pick]:
     """The choices at which some action was not greedy. SARSA chooses before the last update, Q-learning after it."""
     found, previous = [], None
     for episode in recording.learning_episodes if learning else recording.episodes:
@@ -78,6 +84,8 @@ def picks(recording: Recording, learning: bool = True) -> list[Pick]:
             tables = [step.before, *([previous.before] if previous else [])]
             with suppress(Unknown):
                 rows = [row for table in tables for row in rows_in(table, step.state, recording.double)]
+                if allowed:
+                    rows = [{a: value for a, value in row.items() if a in allowed[step.state]} for row in rows]
                 pick = Pick(step, None if step.first else previous, episode[0], rows)
                 if step.action in rows[0] and len(pick.greedy) < len(rows[0]):
                     found.append(pick)
@@ -141,7 +149,7 @@ def wrong_policies(choices: list[Pick], double: bool) -> Iterator[Accusation]:
             (r"argmin|\bmin\(", *select),
             lambda p: p.step.action in p.among(min),
         ),
-        ("not-greedy", "it exploits by the same action whatever the values", select, lambda p: p.step.action == usual),
+        ("not-greedy", HABIT, select, lambda p: p.step.action == usual),
         (
             "state-not-advanced",
             "the episode's first action is taken again and again",
@@ -245,8 +253,7 @@ def has_one_habit(low: list[Pick], at_even: Iterator[list[Pick]]) -> Accusation 
             break
         if tail(taken, taken + greedy, 0.5) < LEVEL:
             seen = f"where another was better, it took that one {taken} times and the best {greedy}"
-            message = f"it exploits by the same action whatever the values: {seen}"
-            return Accusation("not-greedy", message, (r"argmax|\bmax\b",))
+            return Accusation("not-greedy", f"{HABIT}: {seen}", (r"argmax|\bmax\b",))
     return None
 
 
@@ -310,6 +317,7 @@ def never_explored(choices: list[Pick], all_open: bool) -> Accusation | None:
             state for state, found in taken.items() if all_open or found >= set(actions) - {action}
         }  # elsewhere it may be barred
         open_to = [pick for pick in choices if action not in pick.greedy and pick.step.state in free]
+        open_to = [pick for pick in open_to if all_open or action in pick.entries]
         chances = sum(pick.explores for pick in open_to)
         chance = (1 - 1 / len(actions)) ** chances
         if len(actions) == 2 and sum(pick.explores for pick in choices) >= 10:  # it explores, but only one way

@@ -41,7 +41,9 @@ def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
     """What was seen may come from how the code was run."""
     if leaned := [module for shot in hearing.shots for module in shot.reply["leaned_on"]]:
         return hearing.unchecked("missing-module", f"its results depend on {leaned[0]}, which is missing")
-    if hearing.way.get("inline") and not (hearing.take.get("nested") and hearing.algorithm in ONE_STEP):
+    followed = hearing.take.get("nested") and hearing.algorithm in ONE_STEP
+    inferred = account and account.fault and account.fault.id in ("episode-boundary-leak", "state-not-advanced")
+    if hearing.way.get("inline") and (inferred or not followed):
         reason = "its moves are part of its loop, so its steps and episodes could not be followed"
         return hearing.unchecked("no-environment", reason)
     if hearing.way.get("guessed") and not account:

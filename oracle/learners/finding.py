@@ -74,7 +74,7 @@ class Finder:
             right = next((id for id in ALGORITHMS if earlier.is_a(id)), None)
             if right and not candidate.is_a(right):  # no draft, but another algorithm
                 self.found[key, right] = earlier
-        replaces = place.get("cell") or way["loop"] != "file"
+        replaces = place.get("cell") or way["loop"] != "file" or (earlier and "off" in earlier.names)
         meant = claim or self.session.algorithm or candidate.hint  # an experiment may begin with a plainer setting
         if not earlier or replaces or (meant and candidate.is_a(meant) and not earlier.is_a(meant)):
             self.found[key] = candidate

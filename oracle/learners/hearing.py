@@ -44,7 +44,8 @@ def outweighs(wrong: Account | None, right: Account | None) -> bool:
     """Where missing entries are taken as unknown, a right account may hold only by passing over most updates."""
     if not (wrong and wrong.slip and right) or wrong.slip.vague or right.evidence.steps[0].before.blank is not None:
         return False
-    return wrong.fit.informative > 2 * right.fit.informative
+    ends_unseen = wrong.fault is not None and wrong.fault.id in AT_EPISODE_ENDS and not right.fit.terminal
+    return wrong.fit.informative > (1 if ends_unseen else 2) * right.fit.informative
 
 
 class Hearing:

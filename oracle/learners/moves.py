@@ -350,9 +350,7 @@ def dyna_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
         idle = bool(step.writes) and real is not step.writes[0]  # the real update may have changed nothing
         if len(real.changes) <= 1 and not (skipped and not step.writes) and not idle:
             yield first
-        elif idle and not (
-            real.changes or skipped
-        ):  # then it had nothing to change, before or after planning
+        elif idle and not (real.changes or skipped):  # then it had nothing to change, before or after planning
             yield replace(first, predict=lambda r, s=step: options(s.before, [s], r, s) + options(s.after, [s], r, s))
         for write in step.writes if reading.plans else ():
             if (write is not real or idle) and len(write.changes) == 1:

@@ -147,7 +147,8 @@ class Reader:
         initial = {}
         for table in self.tables:
             initial |= self.cells({"table": table["path"], "cells": table["initial"]})
-        columns = {cell[2] for cell in (*initial, *written)} | {self.layout.column(tuple(move[1])) for move in moves}
+        columns = {cell[2] for cell in (*initial, *written)} - {(None,)}  # SARSA's next action behind the end
+        columns |= {self.layout.column(tuple(move[1])) for move in moves}
         if (not initial or layout.action_first) and layout.width == 1 and not layout.columns and take["actions"]:
             columns |= {(action,) for action in range(take["actions"])}
         self.start = Table({}, tuple(sorted(columns, key=str)), blank)

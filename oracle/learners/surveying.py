@@ -42,6 +42,8 @@ def is_named(layout: Layout) -> bool:
 
 def learner_in(session: Session, way: Way, shot: Shot, take: Take, outline: Message) -> Learner | None:
     """The take as a learner, if one of its tables can be read as values: best, one that some algorithm explains."""
+    if all(write["foreign"] for step in take["steps"] for write in step["writes"]):
+        return None  # an evaluation, before and after another loop trains
     seen = ((layout, evidence_from([replace(shot, take=take)], layout)) for layout in layouts(take))
     values = (
         (layout, found[0]) for layout, found in seen if found and (is_named(layout) or not adds_up_returns(found[0]))

@@ -34,6 +34,7 @@ class Sweeps:
     def __init__(self, own: Own, reply: Message) -> None:
         self.own, self.reply, self.traits = own, reply, reply["traits"]
         self.final, self.signs = (found := self.ask(PIN, None))["table"], found["signs"]
+        self.named = found["named"]  # as values; any other table may be something else, so it can't be accused
         self.gammas = gammas(reply, self.traits, reply["passed"], PIN)
 
     def ask(self, gamma: float, start: list[float] | None) -> Message:

@@ -145,6 +145,8 @@ class Judge:
             return self.for_certain_moves(probe)
         if cause.certain:
             return None
+        if (self.tasks[0], probe.reading.task) == ("improve", "apply"):
+            return self.says.unchecked("unclear", "it ran, but the policy that it gives could not be read")
         if not self.suits(found, probe):
             return self.on_its_own(found)
         if tied.is_right_somewhere(self.own, found, probe.reading.task):

@@ -91,8 +91,10 @@ def failed(says: Verdicts, outing: Outing) -> Subject:
 def from_its_sweeps(own: Own, says: Verdicts, reply: Message) -> Subject | None:
     if not reply["ran"] or not reply["loops"] or (reply["failure"] and not reply["endless"]):
         return None
-    found = Sweeps(own, reply).judge()
+    found = (sweeps := Sweeps(own, reply)).judge()
     alone = reply["loops"] == 1 and not reply["endless"]
+    if not sweeps.named and (found.cause or not alone):
+        return None
     if found.cause and (alone or found.cause.fault != "stops-early"):
         task = "evaluate" if says.algorithm == "policy-evaluation" else "optimise"
         return says.failed(found.cause, Reading(task), blame(reply["listing"], found.cause), found.case, 1)

@@ -127,12 +127,19 @@ class Verdicts:
         checks = [Check(id, "pass", count) if seen[id] else Check(id, "skipped", 0, SKIPPED[id]) for id in ids]
         return Subject(self.name, algorithm, "pass", reason, self.notes, [*checks, *more])
 
+    @property
+    def shows_its_method(self) -> bool:
+        """Loops within loops that are not known to hold a policy could be either solver."""
+        return self.piece["claim"] in SOLVERS or self.piece["single_loop"] or self.piece["guess"] == "policy-iteration"
+
     def mistaken(self, algorithm: str, meant: str) -> Subject:
         """A part of what was asked for, or a whole that holds it, may mean that the rest was not found."""
         title, due = ALGORITHMS[algorithm].title, ALGORITHMS[meant].title
         rivals = {algorithm, meant} in (set(SOLVERS), {"value-iteration", "policy-evaluation"})
         if not rivals and not (self.piece["claim"] == meant and self.piece["iterates"]):
             return self.unchecked("nothing-found", f"it is right as {title}, but no {due} was found")
+        if {algorithm, meant} == set(SOLVERS) and not self.shows_its_method:
+            return self.unchecked("unclear", f"its results are right, but its loops do not show whether it is {due}")
         message = f"it is right as {title}, but {due} was {'asked for' if self.asked else 'named'}"
         finding = Finding("wrong-algorithm", message, **self.piece["place"])
         return Subject(self.name, meant, "fail", message, [finding], [Check(ALGORITHMS[meant].checks[0], "fail", 1)])

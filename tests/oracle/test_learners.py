@@ -587,3 +587,92 @@ print(np.mean([play(env, learnt)[-1][2] for _ in range(10)]))
 def test_one_action_for_all_states_is_caught_even_while_it_earns(judged, seed):
     subject = judged(Q, "np.argmax(Q[s])", "np.argmax(Q[s].max())", seed=seed)
     assert ids(subject.faults) == ["not-greedy"], subject.reason
+
+
+@pytest.mark.parametrize(
+    ("table", "use", "renewal"),
+    [
+        ("policy = np.zeros(len(Q), int)", "policy[s]", "policy[:] = Q.argmax(1)"),
+        ("best = [0] * len(Q)", "best[s]", "best = list(Q.argmax(1))"),
+    ],
+)
+def test_a_policy_that_is_seldom_renewed_is_accepted(judge, table, use, renewal):
+    loop = f"    {table}\n    for episode in range(episodes):\n        if episode % 400 == 399: {renewal}\n"
+    (subject,), _ = judge(read(Q).replace("np.argmax(Q[s])", use).replace("    for _ in range(episodes):\n", loop))
+    assert subject.verdict == "pass", subject.reason
+
+
+RING = """
+import random
+def step(s, a, rng):
+    there = (s + a) % 6
+    return there, (3 if there == 5 else -1), there == 5
+Q = {s: dict.fromkeys([a for a in (-1, 1, 2) if (s + a) % 3], 0.0) for s in range(6)}
+alpha, gamma, epsilon = 0.2, 0.9, 0.2
+for episode in range(500):
+    s, done = 1, False
+    while not done:
+        a = random.choice(list(Q[s])) if random.random() < epsilon else max(Q[s], key=Q[s].get)
+        there, r, done = step(s, a, random)
+        Q[s][a] += alpha * (r + gamma * max(Q[there].values()) * (not done) - Q[s][a])
+        s = there
+"""
+
+
+@pytest.mark.parametrize(("choice", "faults"), [("max(Q[s], key", []), ("min(Q[s], key", ["not-greedy"])])
+def test_an_action_that_a_state_does_not_allow_is_never_its_best(judge, choice, faults):
+    (subject,), _ = judge(RING.replace("max(Q[s], key", choice), algorithm="q-learning")
+    assert (subject.verdict, ids(subject.faults)) == ("fail" if faults else "pass", faults), subject.reason
+
+
+@pytest.mark.parametrize(
+    ("end", "faults"), [("if done: there = then = None", []), ("if done: break", ["terminal-update-skipped"])]
+)
+def test_sarsa_on_pairs_that_are_made_when_first_written(judge, end, faults):
+    text = f"""
+import random
+def step(s, a):
+    there = max(s + {{"back": -1, "on": 1, "leap": 2}}[a], 0)
+    return there, (3 if there > 4 else -1), there > 4
+Q, alpha, gamma, epsilon, moves = {{}}, 0.2, 0.9, 0.3, ["back", "on", "leap"]
+def choose(s):
+    return random.choice(moves) if random.random() < epsilon else max(moves, key=lambda a: Q.get((s, a), 0.0))
+for episode in range(500):
+    s, a, done = 0, choose(0), False
+    while not done:
+        there, r, done = step(s, a)
+        then = choose(there)
+        {end}
+        Q[s, a] = (1 - alpha) * Q.get((s, a), 0.0) + alpha * (r + gamma * Q.{{}}((there, then), 0.0))
+        s, a = there, then
+""".replace("Q.{}", "Q.get" if faults else "Q.setdefault")
+    (subject,), _ = judge(text, algorithm="sarsa")
+    assert (subject.verdict, ids(subject.faults)) == ("fail" if faults else "pass", faults), subject.reason
+
+
+def test_an_evaluation_before_and_after_training_is_no_learner(judge):
+    play = "def play(env, Q):\n    env.reset()\n    for _ in range(5):\n        env.step(int(Q[0].argmax()))\n"
+    text = read(Q).replace("    for _ in range(episodes)", "    play(env, Q)\n    for _ in range(episodes)")
+    text = play + text.replace("    return Q", "    play(env, Q)\n    return Q")
+    subjects, _ = judge(
+        f"import gymnasium as gym\n{text}\nq_learning(gym.make('FrozenLake-v1'))", algorithm="q-learning"
+    )
+    assert [subject.verdict for subject in subjects] == ["pass"]
+
+
+def test_inferred_episodes_are_not_held_against_a_loop(judge):
+    text = """
+import random
+def trip():
+    s = 0
+    while s < 5:
+        yield s, random.choice((1, 4)), (s := s + random.choice((1, 2)))
+def td_zero(gamma=0.9):
+    V, seen = dict.fromkeys(range(5), 5.0), [0] * 5
+    for day in range(300):
+        for s, r, there in trip():
+            seen[s] += 1
+            V[s] += (r + gamma * V.get(there, 0.0) - V[s]) / seen[s]
+td_zero()
+"""
+    assert "fail" not in [subject.verdict for subject in judge(text, algorithm="td0")[0]]

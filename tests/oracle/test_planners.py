@@ -445,3 +445,55 @@ value_iteration()
 """
     subject = planners.candidates(session(text))[0].judge("value-iteration")
     assert subject.verdict == "pass", subject.reason
+
+
+STUDY = """
+M = {0: {"rest": (0, {0: 1}), "work": (-1, {0: 0.5, 1: 0.5})}, 1: {"rest": (4, {0: 1}), "work": (1, {1: 1})}}
+
+def howard(gamma=0.9):
+    V, plan = {0: 0.0, 1: 0.0}, {0: "rest", 1: "rest"}
+    def q(s, a):
+        return M[s][a][0] + gamma * sum(p * V[t] for t, p in M[s][a][1].items())
+    while True:
+        delta = 1
+        while delta > 1e-8:
+            old, V = V, {s: q(s, plan[s]) for s in M}
+            delta = max(abs(V[s] - old[s]) for s in M)
+        plan, last = {s: max(M[s], key=lambda a: q(s, a)) for s in M}, plan
+        if plan == last:
+            return V
+
+howard()
+"""
+
+
+def test_policy_iteration_is_known_by_its_loops_whatever_its_names(session):
+    subject = planners.candidates(session(STUDY))[0].judge("policy-iteration")
+    assert subject.verdict == "pass", subject.reason
+
+
+@pytest.mark.parametrize(("pick", "faults"), [("max", []), ("min", ["not-greedy"])])
+def test_a_policy_may_be_returned_as_a_function(session, pick, faults):
+    text = f"""
+def policy_improvement(P, V, gamma):
+    table = {{s: {pick}(P[s], key=lambda a: sum(p * (r + gamma * V[t]) for p, t, r, _ in P[s][a])) for s in P}}
+    return lambda s: table[s]
+"""
+    subject = planners.candidates(session(text))[0].judge("policy-improvement")
+    assert (subject.verdict, [fault.id for fault in subject.faults]) == ("fail" if faults else "pass", faults)
+
+
+def test_a_sweep_of_a_table_under_any_name_is_recognised(session):
+    text = """
+def evaluate_policy(gamma=0.9, tol=1e-8):
+    turns = [0.0] * 7
+    while True:
+        before = list(turns)
+        for square in range(5):
+            turns[square] = 1 + gamma * (turns[square + 1] + turns[square + 2]) / 2
+        if max(abs(x - y) for x, y in zip(turns, before)) < tol:
+            return turns
+
+evaluate_policy()
+"""
+    assert planners.candidates(session(text))[0].judge("policy-evaluation").verdict == "pass"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
-from ..listing import definitions, has_blank, is_template, prose_around, prose_of, text_of
+from ..listing import definitions, has_blank, is_template, prose_around, prose_of, root_name, text_of
 from ..program import Program, Statement
 from ..rewrite import name_of
 from ..roles import role_of
@@ -64,6 +64,7 @@ def outline(program: Program, algorithm: str | None) -> dict[str, Any]:
         "bound": sorted(set(filter(None, map(name_bound, nodes)))),
         "functions": sorted({node.name for node in nodes if isinstance(node, ast.FunctionDef)}),
         "unused_rates": unused_rates(nodes),
+        "lags": may_lag(program, nodes),
         "whole": is_whole(program, nodes),
         "blanks": any(map(has_blank, nodes)),
         "broken": any(cell.error for cell in program.cells),
@@ -113,6 +114,15 @@ def bare_resets(program: Program) -> Iterator[dict[str, Any]]:
     for cell in program.cells:
         for found in re.finditer(r"(?m)^[ \t]*[\w.]+ *= *[\w.]+\.reset\([^()]*\) *(#.*)?$", cell.text):
             yield program.place(cell.filename, cell.text.count("\n", 0, found.start()) + 1)
+
+
+def may_lag(program: Program, nodes: list[ast.AST]) -> bool:
+    """Whether it may act by a table that is seldom renewed: a policy, a copy, or one set under `if … %`."""
+    read = {name_of(node.value) for node in nodes if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load)}
+    periodic = (node for node in nodes if isinstance(node, ast.If) and "%" in ast.unparse(node.test))
+    parts = (part for node in periodic for part in ast.walk(node))
+    renewed = {root_name(part) for part in parts if isinstance(getattr(part, "ctx", None), ast.Store)}
+    return bool(read & renewed) or "policy" in map(role_of, read) or "copy(" in program.text
 
 
 def unused_rates(nodes: list[ast.AST]) -> list[str]:

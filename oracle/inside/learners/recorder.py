@@ -247,10 +247,10 @@ class Recorder(Tracer, Listener):
         return result
 
     def asks_again(self, take: Take, stack: list[FrameType], state: Any, action: Any) -> bool:
-        """Whether a call is about the last step once more, and not a second walk into the same wall."""
-        call, last = tuple(frame.f_lasti for frame in stack), take.steps[-1] if take.steps else None
-        same = last is not None and last["move"][:2] == [state, action] and not last["writes"]
-        again = last is not None and same and (last["move"][3] != state or call not in self.askers)
+        """Whether another call asks about the last step once more. The same call takes a new step, however alike."""
+        call = tuple(frame.f_lasti for frame in stack)
+        same = any(last["move"][:2] == [state, action] and not last["writes"] for last in take.steps[-1:])
+        again = same and call not in self.askers
         self.askers = {call} | (self.askers if again else set())
         return again
 

@@ -115,7 +115,9 @@ class Call:
                     yield f"{place}:{name}", name, LOCAL if place == "local" else KEPT, value
 
     def tables(self, states: Sequence[Any], actions: Sequence[Any]) -> dict[str, Any]:
-        found = {}
+        found, result = {}, self.result
+        if inspect.isfunction(result) and result.__code__.co_argcount == 1:
+            self.ask("policy:return", lambda: {state: result(state) for state in states})
         for slot, name, rank, value in self.containers():
             if table := tabulate(value, states, actions):
                 found[slot] = table | {"role": role(name), "rank": rank}

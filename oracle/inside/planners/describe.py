@@ -29,7 +29,8 @@ def guess(piece: Piece) -> str:
     if not chooses:
         return "policy-evaluation"
     nested = sum(map(repeats, code)) > 1 or code.solves
-    return "policy-iteration" if nested and (sets_policy or code.called & {"argmax"}) else "value-iteration"
+    picks = "argmax" in code.called or any(keyword.arg == "key" for call in code.calls for keyword in call.keywords)
+    return "policy-iteration" if nested and (sets_policy or picks) else "value-iteration"
 
 
 def measures_change(call: ast.Call) -> bool:

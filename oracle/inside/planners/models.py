@@ -98,6 +98,11 @@ def records(leaf: Any) -> list[tuple[Any, ...]]:
     return [tuple(outcome.values() if isinstance(outcome, Mapping) else outcome) for outcome in leaf]
 
 
+def rewarded_alike(chances: Any, reward: float) -> list[tuple[Any, ...]]:
+    """A pair's one reward, beside the chances of its successors."""
+    return [(p, there, float(reward)) for there, p in items(chances)]
+
+
 def layouts(pairs: Pairs) -> Iterator[dict[tuple[Any, Any], list[tuple[Any, ...]]]]:
     """Each leaf as a list of outcomes, or as one certain outcome, whose probability is put in front."""
     makers: list[Callable[[Any], list[tuple[Any, ...]]]] = [
@@ -106,6 +111,7 @@ def layouts(pairs: Pairs) -> Iterator[dict[tuple[Any, Any], list[tuple[Any, ...]
         lambda leaf: [(1.0, *(field for field in leaf if not isinstance(field, dict)))],
         lambda leaf: [(1.0, tuple(leaf[:2]), *leaf[2:])],
         lambda leaf: [(p, *key) for key, p in leaf.items()],
+        lambda leaf: rewarded_alike(*sorted(leaf, key=is_number)),
     ]
     for make in makers:
         with suppress(*UNREADABLE):

@@ -36,7 +36,9 @@ class Sweep:
         assert self.frame
         code = self.call.piece.code
         held = self.frame.f_globals | getattr(self.call.instance, "__dict__", {}) | dict(self.frame.f_locals)
-        return {name: list(cells(held[name])) for name in sorted(code.stores & held.keys()) if role(name) in ("v", "q")}
+        names = [name for name in sorted(code.stores & held.keys()) if role(name) in ("v", "q")]
+        names = names or [name for name in sorted(code.swept & code.indexed & held.keys()) if role(name) is None]
+        return {name: list(cells(held[name])) for name in names}
 
     def __call__(self, frame: FrameType) -> None:
         if self.frame is not None:
@@ -95,4 +97,4 @@ def sweep(program: Program, name: str, start: list[float] | None, **settings: An
         call.watch.on_round = hook = Sweep(call, start)
         if go:
             go()
-        return {"table": hook.result(), "signs": signs(call.piece.code)}
+        return {"table": hook.result(), "signs": signs(call.piece.code), "named": bool(role(hook.name))}

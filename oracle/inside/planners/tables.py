@@ -20,7 +20,7 @@ def is_number(value: Any) -> bool:
 
 def unwrapped(table: Any) -> Any:
     """Data frames, series and tensors as dictionaries or arrays."""
-    if type(table).__module__.startswith("pandas"):
+    if type(table).__module__.startswith("pandas") and hasattr(table, "to_dict"):
         return table.to_dict("index") if table.ndim == 2 else table.to_dict()
     return np.asarray(table) if hasattr(type(table), "__array__") and not is_number(table) else table
 
