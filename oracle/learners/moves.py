@@ -97,11 +97,14 @@ def updated(reading: Reading, term: Term) -> float:
 def return_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
     """One-step, n-step and Monte Carlo updates: each is a step towards a return over the next n rewards."""
     counts: Counter[Any] = Counter()
+    unsure: Counter[Any] = Counter()  # the counts that come from episodes which may have been evaluations
     previous: Step | None = None
     pending: list[Returns] = []
     learning = set(map(id, recording.learning_episodes))
     for episode in recording.episodes:
         if id(episode) in learning or (reading.batch and (episode[-1].terminated or episode[-1].truncated)):
+            if unsure:
+                Returns(recording, reading, episode, previous, counts.copy()).settle(counts, unsure)
             returns = Returns(recording, reading, episode, previous, counts)
             pending += [returns] * reading.batch
             yield from () if reading.batch else map(returns.move, range(len(episode)))
@@ -113,7 +116,7 @@ def return_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
                     abs(value - episode[-1].before[cell]) <= episode[-1].tolerance
                     for cell, value in due.changes.items()
                 ):
-                    counts = trial
+                    counts, unsure = trial, unsure + (trial - counts)
         previous = episode[-1]
     if pending:
         yield batch_move(recording, pending)
@@ -157,6 +160,17 @@ class Returns:
         """Each step's Monte Carlo return, built backwards once."""
         gamma, rewards = self.reading.discount(self.reading.gamma, self.episode[-1]), [s.reward for s in self.episode]
         return list(accumulate(rewards[::-1], lambda rest, reward: rules.td_target(reward, gamma, rest)))[::-1]
+
+    def settle(self, counts: Counter[Any], unsure: Counter[Any]) -> None:
+        """How far an average moves shows how many returns it held, and so how many of the unsure ones it counted."""
+        last = self.episode[-1]
+        for cell in set(self.cells) & set(unsure):
+            returns = [self.to_the_end[t] for t in self.used if self.cells[t] == cell]
+            with suppress(Unknown, KeyError, ArithmeticError, ValueError):
+                entry = 0, cell[0] or (), cell[1]
+                old, new = last.before[entry], last.changes[entry]
+                held = round((sum(returns) - len(returns) * new) / (new - old))
+                counts[cell] -= min(max(counts[cell] - held, 0), unsure.pop(cell))
 
     def move(self, t: int) -> Move:
         step, reading = self.episode[t], self.reading

@@ -107,7 +107,8 @@ def own_tolerance(reply: Message, traits: Message, given: float, values: Table |
     flat = [abs(x) for entry in values or [] for x in (entry if isinstance(entry, list) else [entry]) if x == x]
     theta *= max(len(flat), 1) if traits["averaged"] else 1
     theta = sqrt(theta) if traits["squared"] else theta
-    return theta * max([1.0, *flat]) if traits["relative"] and max(flat, default=0) < 1e9 else theta
+    size = max(len(flat), 1) + sum(flat)  # at least the count of the values, and any of their norms plus 1
+    return theta * size if traits["relative"] and size < 1e9 else theta
 
 
 def result_of(

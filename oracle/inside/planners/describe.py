@@ -10,6 +10,7 @@ from ..program import Program
 from ..roles import role_of
 from .find import CHOOSERS, Piece, pieces
 from .names import GIVEN, role
+from .stopping import measure_of
 from .syntax import Code, bound_in, functions_by_name, names_in, parts, repeats, stored_in, trees
 
 TOOLS = {"np", "numpy", "math", "time", "copy", "util", "random"}
@@ -142,8 +143,6 @@ def counts_from_one(nodes: list[ast.AST]) -> bool:
 def traits(piece: Piece) -> dict[str, Any]:
     """What the parent needs to know of the code's text."""
     code, program = piece.code, piece.program
-    compared = [part for part in code if isinstance(part, ast.Assign | ast.AugAssign | ast.Compare)]
-    changes = " ".join(ast.unparse(p) for p in compared if {"change", "tolerance"} & set(map(role, names_in(p))))
     index = functions_by_name(program)
     others = (Code([s.node], index) for s in program.main.statements)
     users = [other for other in others if piece.node not in other.nodes and (other.iterates or other.samples)]
@@ -161,10 +160,5 @@ def traits(piece: Piece) -> dict[str, Any]:
         "reads_gamma": "gamma" in code.roles,
         "gamma_idle": not any("gamma" in other.roles for other in users),
         "costs": any("cost" in name.lower() for name in piece.whole.reads | set(piece.parameters)) or "J" in code.reads,
-        "squared": ("** 2" in changes or "square" in changes) and "sqrt" not in changes,
-        "averaged": "mean" in changes or "average" in changes,
-        "relative": any(k.arg == "rtol" for c in code.calls for k in c.keywords)
-        or "/ (" in changes
-        or "/ max" in changes
-        or "/ np." in changes,
+        **measure_of(code),
     }

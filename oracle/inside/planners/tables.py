@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -90,6 +91,14 @@ def as_values(entries: list[Any], actions: Sequence[Any]) -> list[Any] | None:
     return None
 
 
+def spelt_out(item: Any, actions: Sequence[Any]) -> list[Any]:
+    """The actions in a text that joins tied ones, as "UL" and "up/left" do."""
+    if not isinstance(item, str) or item in actions:
+        return []
+    words = re.findall(r"\w+", item)
+    return words if words and all(word in actions for word in words) else [c for c in item if c not in " ,/|"]
+
+
 def as_choices(entries: list[Any], actions: Sequence[Any]) -> list[list[float] | None]:
     """A weight for each action in each state, or None where the entry is no choice."""
     rows = [row_of(item, actions) for item in entries]
@@ -101,7 +110,7 @@ def as_choices(entries: list[Any], actions: Sequence[Any]) -> list[list[float] |
     found: list[list[float] | None] = []
     for item in entries:
         several = isinstance(item, list | tuple | set | frozenset | np.ndarray) and plain(item) not in actions
-        picked = [plain(action) for action in (item if several else [item])]
+        picked = spelt_out(item, actions) or [plain(action) for action in (item if several else [item])]
         valid = picked and all(action in actions for action in picked)
         found.append([float(action in picked) for action in actions] if valid else None)
     return found
