@@ -109,6 +109,7 @@ EXACT = {
 # Single letters that mean a hyperparameter often enough to try, when nothing better is known.
 INITIALS = {"g": "gamma", "y": "gamma", "beta": "gamma", "df": "gamma", "e": "epsilon", "l": "lambda"}
 
+RESTRICTED = re.compile(r"(?i)mask|legal|valid|possible|available|allowed|feasible|neighbo")  # said of actions
 RATES = ("alpha", "gamma", "epsilon", "lambda")
 
 

@@ -4,18 +4,18 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ..inside.roles import RESTRICTED
 from ..locate import Statement
 from ..session import Message
 from ..verdict import Check
 from . import choice, straying
 from .choice import EVEN, HIGH, LOW, Accusation, Pick, Toss
-from .layout import Key, Take
+from .layout import Key
 from .recording import Recording
 from .trial import MIXED, NEGATIVE, POSITIVE, Shot, Trial, evidence_from, script
 
 STEPS, WARMED_UP = 300, 900
 UNPINNED_STEPS = 2500  # at ε = 0.1, enough to see that one of six actions is never explored
-RESTRICTED = re.compile(r"(?i)mask|legal|valid|possible|available|allowed|feasible|neighbo")
 WEIGHTED_DRAW = re.compile(r"\b(p|weights) *=|multinomial|\bexp\(|choices\(")  # such as a softmax under no such name
 OTHER_POLICY = re.compile(r"(?i)softmax|boltzmann|ucb|gumbel|bonus|noise")
 
@@ -50,13 +50,9 @@ class Behaviour:
         shot = self.trial.shoot("probe", steps, pins, moves, seed=7, arguments={"epsilon": epsilon})
         evidence = evidence_from([shot], self.trial.layout) if self.trial.layout else []
         recording = evidence[0].recordings[0] if evidence else None
-        if recording and shot.take and self.may_bar(shot.take):
+        if recording and recording.may_bar and self.trial.way["loop"] in ("file", "own"):
             self.taken |= {state: self.taken.get(state, set()) | found for state, found in recording.taken.items()}
         return shot, recording
-
-    def may_bar(self, take: Take) -> bool:
-        """Whether the code may know of actions that a state does not allow. Their entries are then never the best."""
-        return self.trial.way["loop"] in ("file", "own") and (not take["made"] or self.mentions(RESTRICTED))
 
     def picks(self, recording: Recording | None, all_actions: bool = False) -> list[Pick]:
         return choice.picks(recording, self.learning, None if all_actions else self.taken) if recording else []

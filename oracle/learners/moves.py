@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...algorithms import rules
 from .layout import Cell
-from .reading import WHOLE_EPISODE, Reading, View
+from .reading import WHOLE_EPISODE, Reading, View, may_be_best
 from .recording import Recording, Step, Table, Unknown, Write
 
 BEAM = 8  # sets of traces kept while ties leave open which is the code's
@@ -86,7 +86,7 @@ def bootstraps(reading: Reading, recording: Recording, view: View) -> list[float
 
 
 def view_of(recording: Recording, table: Table, step: Step, twin: int, rates: Rates) -> View:
-    return View(table, step, twin, rates.epsilon, recording.taken.get(step.next_state, set()))
+    return View(table, step, twin, rates.epsilon, recording.taken.get(step.next_state, set()), recording.may_bar)
 
 
 def updated(reading: Reading, term: Term) -> float:
@@ -272,7 +272,7 @@ def trace_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
             if beam is None:
                 break
             if last and not step.first:
-                beam = [(z if kept else {}, old) for (z, old), kept in product(beam, keeps(reading, last))]
+                beam = [(z if kept else {}, old) for (z, old), kept in product(beam, keeps(recording, reading, last))]
             cell = reading.cell(step, episode, previous)
             move = whole(step, lambda rates, s=step, c=cell, b=beam: trace_options(recording, reading, s, c, b, rates))
             move.affine = reading.bump is not rules.dutch_trace
@@ -282,7 +282,7 @@ def trace_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
             last = step
 
 
-def keeps(reading: Reading, step: Step) -> list[bool]:
+def keeps(recording: Recording, reading: Reading, step: Step) -> list[bool]:
     """Whether traces outlive a step. A tie, or a row that the update changed, may be read either way."""
     state, action = (step.state, step.action) if reading.cuts == "late" else (step.next_state, step.next_action)
     if reading.cuts in ("never", "any") or action is None:
@@ -293,6 +293,8 @@ def keeps(reading: Reading, step: Step) -> list[bool]:
         return [True, False]
     greedy = [rules.watkins_keeps_traces(list(row.values()), list(row).index(action)) for row in rows if action in row]
     tied = any(list(row.values()).count(row.get(action, 0)) > 1 for row in rows)
+    if recording.may_bar:
+        greedy += [True for row in rows if action in may_be_best(row, recording.taken.get(state, ()))]
     kept = [True] * any(greedy) + [False] * (not all(greedy) or tied or reading.cuts == "cautious")
     return [not keep for keep in kept] if reading.cuts == "reversed" else kept
 

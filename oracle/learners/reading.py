@@ -1,15 +1,16 @@
 """A reading is one account of what a learner does. The reference, its accepted variants and its faults all are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 from ...algorithms import rules
 from .layout import Key
-from .recording import Step, Table
+from .recording import Step, Table, Unknown
 
 WHOLE_EPISODE = 10**9
+MOST_UNTRIED = 6  # actions, whose subsets are all tried as the allowed ones
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class View:
     twin: int
     epsilon: float
     allowed: set[Key]
+    may_bar: bool = False
 
     @property
     def ahead(self) -> dict[Key, float]:
@@ -35,11 +37,25 @@ NextValue = Callable[[View], list[float]]  # every value that the target may fai
 Form = Callable[[float, float, float, float, float], float]  # estimate, reward, discount, next value, α
 
 
+def may_be_best(row: dict[Key, float], allowed: Iterable[Key]) -> list[Key]:
+    """An action that is never taken in a state may be forbidden there, and so left out of the max."""
+    floor = max((row[action] for action in allowed if action in row), default=min(row.values()))
+    return [action for action, value in row.items() if value >= floor]
+
+
 def best(view: View) -> list[float]:
-    """The max over the next state's actions. One that is never taken there may be forbidden, and so left out."""
     row = view.ahead
-    floor = max((row[action] for action in view.allowed if action in row), default=min(row.values()))
-    return sorted({value for value in row.values() if value >= floor}, reverse=True)
+    return sorted({row[action] for action in may_be_best(row, view.allowed)}, reverse=True)
+
+
+def menus(view: View) -> list[list[float]]:
+    """The next state's values, for each set of actions that it may allow."""
+    row = view.ahead
+    allowed, untried = ([v for a, v in row.items() if (a in view.allowed) == known] for known in (True, False))
+    if view.may_bar and len(untried) > MOST_UNTRIED:
+        raise Unknown
+    sizes = range(len(untried), -1, -1) if view.may_bar else dict.fromkeys((len(untried), 0))
+    return [allowed + list(more) for n in sizes for more in dict.fromkeys(combinations(untried, n)) if allowed or more]
 
 
 def taken(view: View) -> list[float]:
@@ -54,9 +70,8 @@ def expected(view: View) -> list[float]:
 
     Where the code holds no ε, `epsilon` is one of its unnamed numbers, and may be a temperature.
     """
-    row, epsilon, found = view.ahead, view.epsilon, []
-    allowed = [row[action] for action in view.allowed if action in row]
-    for values in [list(row.values())] + [allowed] * (0 < len(allowed) < len(row)):
+    epsilon, found = view.epsilon, []
+    for values in menus(view):
         top = max(values)
         others = [sorted(values)[:-1], [value for value in values if value < top]]
         found += [rules.epsilon_greedy_value(values, epsilon)]
@@ -71,7 +86,7 @@ def expected(view: View) -> list[float]:
 def crossed(view: View) -> list[float]:
     """The other table's value of an action that is best in this one."""
     row, other = view.ahead, view.table.row(view.step.next_state, 1 - view.twin)
-    return [other[action] for action, value in row.items() if value == max(row.values()) and action in other]
+    return [other[action] for action in may_be_best(row, view.allowed if view.may_bar else row) if action in other]
 
 
 def own_cell(step: Step, episode: list[Step], previous: Step | None) -> tuple[Key | None, Key]:

@@ -11,6 +11,7 @@ from .layout import Cell, Key, Layout, Take, births, extended, usual_birth
 # An update takes a few dozen roundings at most, each relative to the largest number in play. Returns over a long
 # episode take more, so no format is trusted beyond 2⁻⁴⁵.
 ROUNDINGS, FINEST = 64, 2.0**-45
+CONSTANTS = ("gamma", "lambda")  # an experiment may go on to other values of these
 
 
 class Unknown(Exception):
@@ -93,6 +94,10 @@ class Recording:
     world: str
     pins: dict[str, float]
     double: bool
+    may_bar: bool = False  # whether some states may not allow some actions
+
+    def holds(self, role: str) -> list[float]:
+        return self.steps[0].settings.get(role, [])
 
     @cached_property
     def episodes(self) -> list[list[Step]]:
@@ -232,16 +237,17 @@ class Reader:
 
 
 def read(take: Take, layout: Layout, blank: float | None, world: str, pins: dict[str, float]) -> list[Recording]:
-    """One recording for each run that the code makes from a new table."""
+    """One recording for each run that the code makes from a new table, with the first run's constants."""
     reader, runs = Reader(take, layout, blank), list[list[Step]]([[]])
     since = max((table["since"] for table in reader.tables), default=0)
     for raw, following in zip(take["steps"][since:], [*take["steps"][since + 1 :], None], strict=False):
-        step, over = reader.step(raw, ends=not following or following["move"][7])
+        step, over = reader.step(raw, ends=not following or following["move"][7] or following.get("anew", False))
         step.rewards = raw.get("rewards", {})
         step.settings["reward"] = following["early"].get("reward", []) if following else []
         runs[-1].append(step)
         runs += [[]] if over else []
-    recordings = [Recording(steps, world, pins, layout.double) for steps in runs if steps]
+    found = [Recording(steps, world, pins, layout.double, take["may_bar"]) for steps in runs if steps]
+    recordings = [one for one in found if all(one.holds(role)[:1] == found[0].holds(role)[:1] for role in CONSTANTS)]
     for recording in recordings:
         link(recording.steps)
         if not take["made"]:

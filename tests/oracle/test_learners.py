@@ -676,3 +676,93 @@ def td_zero(gamma=0.9):
 td_zero()
 """
     assert "fail" not in [subject.verdict for subject in judge(text, algorithm="td0")[0]]
+
+
+BARRED = {
+    "expected-sarsa": "(1 - epsilon) * max(ahead) + epsilon * sum(ahead) / len(ahead)",
+    "double-q": "Q2[there][max(doors[there], key=Q[there].__getitem__)]",
+    "watkins-q-lambda": "max(ahead)",
+}
+
+
+@pytest.mark.parametrize("algorithm", BARRED)
+def test_a_target_may_go_by_the_allowed_actions_alone(judge, algorithm):
+    text = f"""
+import random
+doors = {{s: [a for a in range(4) if a != s % 4] for s in range(30)}}
+def step(s, a):
+    there = min(29, max(0, s + (1, -1, 3, 5)[a]))
+    return there, -1 - a, there == 29
+Q, Q2 = ([[0.0] * 4 for _ in doors] for _ in range(2))
+alpha, gamma, lam, epsilon = 0.2, 0.9, 0.7, 0.3
+for episode in range(500):
+    s, done, traces = 0, False, {{}}
+    while not done:
+        top = max(doors[s], key=lambda a: Q[s][a] + Q2[s][a])
+        a = random.choice(doors[s]) if random.random() < epsilon else top
+        there, r, done = step(s, a)
+        if {algorithm == "double-q"} and random.random() < 0.5:
+            Q, Q2 = Q2, Q
+        if {algorithm != "watkins-q-lambda"} or Q[s][a] < Q[s][top]:
+            traces.clear()
+        ahead = [Q[there][b] for b in doors[there]]
+        delta, traces[s, a] = r + gamma * ({BARRED[algorithm]}) * (not done) - Q[s][a], 1
+        for x, u in traces:
+            Q[x][u] += alpha * delta * traces[x, u]
+            traces[x, u] *= gamma * lam
+        s = there
+"""
+    (subject,), _ = judge(text, algorithm=algorithm)
+    assert subject.verdict == "pass", subject.reason
+    (subject,), _ = judge(text.replace("r + gamma *", "r +"), algorithm=algorithm)
+    assert ids(subject.faults) == ["missing-discount"], subject.reason
+
+
+def test_an_experiment_may_run_a_task_without_an_end_at_several_discounts(judge):
+    text = """
+import random
+def step(s, a):
+    return int(random.random() < 0.1), 1 + s - a
+def q_learning(gamma, alpha=0.1):
+    Q, s = [[1.0, 0.5], [0.0, 2.0]], 0
+    for t in range(100):
+        there, r = step(s, a := random.randrange(2))
+        Q[s][a] += alpha * (r + gamma * max(Q[there]) - Q[s][a])
+        s = there
+for rate in (0.5, 0.7, 0.9):
+    q_learning(rate)
+"""
+    assert [subject.verdict for subject in judge(text, algorithm="q-learning")[0]] == ["pass"]
+
+
+def test_a_closure_over_the_files_own_table_is_judged_by_its_maker(judge):
+    text = """
+from collections import defaultdict
+import numpy as np
+def epsilon_greedy(Q, epsilon, nA):
+    def chances(state):
+        return (1 - epsilon) * np.eye(nA)[np.argmax(Q[state])] + epsilon / nA
+    return chances
+Q = defaultdict(lambda: np.zeros(2))
+policy = epsilon_greedy(Q, 0.1, 2)
+"""
+    assert [subject.verdict for subject in judge(text, algorithm="epsilon-greedy")[0]] == ["pass"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_evaluation_that_earns_nothing_does_not_count_towards_an_average(judge, seed):
+    text = """
+import random
+def step(s, a):
+    return s + 1, float(s == 2 and random.random() < 0.08), s == 2
+Q, N, gamma = [[0.0, 0.0] for _ in range(3)], [[0, 0] for _ in range(3)], 0.9
+for episode in range(2000):
+    path, G = [], 0
+    for s in range(3):
+        there, r, done = step(s, a := random.randrange(2))
+        path.append((s, a, r))
+    for s, a, r in path[::-1] if episode % 3 else []:
+        G, N[s][a] = r + gamma * G, N[s][a] + 1
+        Q[s][a] += (G - Q[s][a]) / N[s][a]
+"""
+    assert "fail" not in [subject.verdict for subject in judge(text, algorithm="mc-control", seed=seed)[0]]

@@ -497,3 +497,44 @@ def evaluate_policy(gamma=0.9, tol=1e-8):
 evaluate_policy()
 """
     assert planners.candidates(session(text))[0].judge("policy-evaluation").verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "(ratio := abs(V - old).max() / max(abs(V).max(), 1e-12)) < theta",
+        "np.linalg.norm(V - old) < theta * (1 + np.linalg.norm(V))",
+        "all(math.isclose(x, y, rel_tol=theta, abs_tol=theta) for x, y in zip(V, old))",
+    ],
+)
+def test_a_tolerance_may_be_relative(session, test):
+    text = f"""
+import math, numpy as np
+def value_iteration(T, R, gamma, theta=1e-8):
+    V = np.zeros(len(T))
+    while True:
+        old, V = V, (R + gamma * T @ V).max(axis=1)
+        if {test}:
+            return V
+"""
+    subject = planners.candidates(session(text))[0].judge("value-iteration")
+    assert subject.verdict == "pass", subject.reason
+
+
+def test_tied_actions_may_be_joined_in_one_text(session):
+    text = """
+def outcomes(s, a):
+    return [(1.0, s + {"L": -1, "R": 1}[a], -1.0)]
+
+def value_iteration(gamma=0.9):
+    V = dict.fromkeys(range(7), 0.0)
+    for sweep in range(20):
+        Q = {s: {a: sum(p * (r + gamma * V[t]) for p, t, r in outcomes(s, a)) for a in "LR"} for s in range(1, 6)}
+        V |= {s: max(Q[s].values()) for s in Q}
+    policy = {s: "".join(a for a in "LR" if Q[s][a] == V[s]) for s in Q}
+    return V, policy
+
+value_iteration()
+"""
+    subject = planners.candidates(session(text))[0].judge("value-iteration")
+    assert [check.status for check in subject.checks] == ["pass"] * 3, subject.reason

@@ -13,7 +13,7 @@ from typing import Any
 from ..gyms import Made
 from ..listing import prose_around, prose_of
 from ..program import Program
-from ..roles import role_of
+from ..roles import RESTRICTED, role_of
 from ..stubs import Stub
 from ..taps import PASSING_STEPS, Form, Listener
 from ..tracer import Spent, Stop, Tracer
@@ -337,6 +337,7 @@ class Recorder(Tracer, Listener):
             "place": self.program.place(stack[-1].f_code.co_filename, stack[-1].f_lineno) if stack else None,
             "takes_env": any(value is env or is_built_on_env(value) for value in given),
             "made": isinstance(env, Made),
+            "may_bar": not isinstance(env, Made) or RESTRICTED.search(self.program.text) is not None,
             "scripted": isinstance(env, Made) and hasattr(env.core, "initial_state_distrib"),
             "limit": env._max_episode_steps if isinstance(env, Made) else None,
             "actions": int(space.n) if isinstance(env, Made) and hasattr(space, "n") else None,  # pyright: ignore

@@ -115,6 +115,7 @@ def function_subjects(
     takes, steps = [role_in(function, p) for p in parameters_of(function)], STEPS.search(body)
     is_given_an_agent = any(role_in(part, p) == "agent" for part in called for p in parameters_of(part))
     piece = Piece(name, function, body, {}, algorithm)
+    made_by_a_call = "<locals>" in function.__qualname__  # its maker is judged instead
     inline = not steps and updates_inline(function, body, program)
     if (inline or steps) and (stores(body) or "agent" in takes) and "reward" not in takes:
         way = holder | {"loop": "own", "function": name, "agent": None, "inline": inline}
@@ -124,7 +125,7 @@ def function_subjects(
             yield subject(f"{label}({agent})", function, "loop", [way | {"agent": agent}], [*called, kind], body)
     elif not owner and (found := ways_of(piece, "update")):
         yield subject(name, function, "update", found, called, body)
-    elif not steps and (found := ways_of(piece, "choice")):
+    elif not steps and not made_by_a_call and (found := ways_of(piece, "choice")):
         yield subject(label, function, "choice", [holder | way for way in found], called, body)
     elif is_template(function.__code__):
         yield subject(label, function, "template", [], called, body)

@@ -11,7 +11,7 @@ from ...roles import role_of, words
 from ..binding import parameters_of, role_in
 from ..harness import Harness, Piece, Way
 from ..scopes import members
-from ..tables import is_table
+from ..tables import NUMBERS, is_table
 
 RANK, KIND = 4, "choice"
 
@@ -36,6 +36,8 @@ def drive(harness: Harness) -> None:
     tables = [harness.supply.value("q")] if {"row", "q"} & set(roles.values()) else own
     if not tables:
         raise LookupError("the table that it chooses from could not be found")
+    if harness.supply.forms.get("table") == "pairs" and any(map(holds_rows, tables)):
+        raise LookupError("its table is not keyed by pairs")
     values = np.random.default_rng().uniform(-2, 1, (harness.supply.n_states, harness.supply.n_actions))
     values[1] = -abs(values[1]) - 0.2
     values[0, -1], values[1, 0], values[2::2, 1:3] = 2, -0.1, 2
@@ -52,6 +54,11 @@ def drive(harness: Harness) -> None:
             state = step["next-state"]
             choice = harness.call(choose, roles, {"state": state, "row": values[state].copy(), "q": tables[0]})
             step = harness.transition(state, harness.sampled(choice(state) if callable(choice) else choice))
+
+
+def holds_rows(table: Any) -> bool:
+    blank = getattr(table, "default_factory", None) or float
+    return isinstance(table, dict) and not isinstance(next(iter(table.values()), blank()), NUMBERS)
 
 
 def scope_of(owner: Any) -> Any:
