@@ -112,6 +112,8 @@ def readings(algorithm: str, evidence: Evidence, loose: bool = False, any_rhythm
     spare = [value for value in evidence.spare if value < 1]
     gammas = evidence.gammas + [value for value in spare if value >= 0.3] * loose or [*spare[::-1], 1.0]
     bases = [base for base in REFERENCES[algorithm] if any_rhythm or rhythm(base) == evidence.rhythm]
+    if evidence.declared("alpha"):
+        bases = [base for base in bases if not (base.averaging and base.family == "traces")]
     for base, gamma in product(bases, gammas):
         if base.family == "traces" or base.mixed:
             lambdas = evidence.lambdas + spare * loose or [*spare, 1.0]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, islice, product
 from typing import Any, NamedTuple
 
@@ -264,17 +264,20 @@ def trace_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
     """The backward view. A state of the beam is the traces, and for true online TD(λ) the last next value."""
     beam: list[tuple[dict[Cell, float], float | None]] | None = [({}, 0.0)]
     last: Step | None = None
-    for episode in recording.learning_episodes if reading.resets else recording.episodes:
+    visits: Counter[Cell] = Counter()
+    for episode in recording.learning_episodes if reading.resets and not reading.averaging else recording.episodes:
         previous = last
         if reading.resets:
             beam = [({}, 0.0)]
         for step in episode:
+            visits[0, step.state or (), step.action] += 1
             if beam is None:
-                break
+                continue
             if last and not step.first:
                 beam = [(z if kept else {}, old) for (z, old), kept in product(beam, keeps(recording, reading, last))]
             cell = reading.cell(step, episode, previous)
-            move = whole(step, lambda rates, s=step, c=cell, b=beam: trace_options(recording, reading, s, c, b, rates))
+            counts = visits.copy() if reading.averaging else Counter[Cell]()
+            move = whole(step, partial(trace_options, recording, reading, step, cell, beam, counts))
             move.affine = reading.bump is not rules.dutch_trace
             yield move
             states = {repr(option.traces): option.traces for option in move.matched} if len(move.matched) > 1 else None
@@ -300,7 +303,7 @@ def keeps(recording: Recording, reading: Reading, step: Step) -> list[bool]:
 
 
 def trace_options(
-    recording: Recording, reading: Reading, step: Step, at: Any, beam: list[Any], rates: Rates
+    recording: Recording, reading: Reading, step: Step, at: Any, beam: list[Any], counts: Counter[Cell], rates: Rates
 ) -> list[Option]:
     if at[0] is None:
         raise Unknown
@@ -319,9 +322,10 @@ def trace_options(
             term = Term(cell, table[cell], rates.reward, gamma, next_value or 0.0, rates.alpha)
             drift = rates.alpha * (term.estimate - old) if reading.true_online else 0.0
             change = updated(reading, term) - term.estimate + drift
-            changes = {c: table[c] + change * trace for c, trace in used.items()}
+            changes = {c: table[c] + change * trace / (counts[c] or 1) for c, trace in used.items()}
             changes[cell] -= drift
-            found.append(Option(changes, [term], (kept, term.next_value)))
+            shown = term._replace(alpha=term.alpha / (counts[cell] or 1))
+            found.append(Option(changes, [shown], (kept, term.next_value)))
         if step.cut or (step.terminated and reading.at_terminal == "skipped"):
             found = [*found[: None if step.cut else 0], Option({}, [], (carried, old))]
     return found

@@ -112,7 +112,7 @@ class Reading:
     frozen: bool = False  # an episode's targets all use the table as it was before them
     mixed: bool = False  # the λ-return
     visits: str = "every"  # or "first", "last", "first of the state"
-    averaging: bool = False  # α = 1/N
+    averaging: bool = False  # α = 1/N, by the visits to each entry that is updated
     counts_idle: bool = False  # an episode that changed nothing, and should not have, still counts towards N
     counts_all: bool = False  # N counts every visit, used or not
     window: Callable[[list[float], float], tuple[float, float]] | None = None  # the partial return and its discount
@@ -149,6 +149,7 @@ def traces(next_value: NextValue, cuts: tuple[str, ...] = ("never",)) -> list[Re
         *variants(base, cuts=cuts, bump=(rules.accumulating_trace, rules.replacing_trace, rules.dutch_trace)),
         *variants(replace(base, clears_row=True), cuts=cuts, bump=(rules.replacing_trace, rules.accumulating_trace)),
         *variants(replace(base, bump=rules.dutch_trace, true_online=True), cuts=cuts),
+        *variants(replace(base, averaging=True), cuts=cuts, bump=(rules.accumulating_trace, rules.replacing_trace)),
     ]
 
 

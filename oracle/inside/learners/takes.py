@@ -124,9 +124,10 @@ class Take:
         writes = self.steps[-1]["writes"]
         count = len(writes)
         tables = {path: self.table_at(path) for path, watch in self.watches.items() if not watch.is_log}
-        swapped = {id(table) for table in tables.values()} == {id(self.watches[path].table) for path in tables}
+        kept = {id(table) for table in tables.values()} & {id(self.watches[path].table) for path in tables}
         for path, table in tables.items():
             watch = self.watches[path]
+            swapped = {id(table), id(watch.table)} <= kept
             if is_table(table) and (seen := watch.look(watch.table if swapped else table)):
                 fresh = (anew and seen["replaced"]) or seen["emptied"]
                 writes.append(seen | {"table": path, "place": place, "foreign": foreign, "anew": fresh})
