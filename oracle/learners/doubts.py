@@ -37,10 +37,19 @@ def another_problem(hearing: Hearing) -> str | None:
     )
 
 
+def takes_turns(hearing: Hearing) -> bool:
+    """Whether its table's name is bound anew more than once in most steps, as a loop's variable is."""
+    paths, steps = hearing.learner.layout.paths, hearing.take["steps"]
+    rebound = [sum(w["replaced"] and tuple(w["table"]) in paths for w in step["writes"]) for step in steps]
+    return sum(count > len(paths) for count in rebound) > sum(count == 1 for count in rebound)
+
+
 def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
     """What was seen may come from how the code was run."""
     if leaned := [module for shot in hearing.shots for module in shot.reply["leaned_on"]]:
         return hearing.unchecked("missing-module", f"its results depend on {leaned[0]}, which is missing")
+    if takes_turns(hearing):
+        return hearing.unchecked("unclear", "one name stands for several tables in turn, which could not be told apart")
     followed = hearing.take.get("nested") and hearing.algorithm in ONE_STEP
     inferred = account and account.fault and account.fault.id in ("episode-boundary-leak", "state-not-advanced")
     if hearing.way.get("inline") and (inferred or not followed):

@@ -6,6 +6,7 @@ step would explain anything: it must then be the same whenever its clocks are, w
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from .moves import Move, Option, Rates, moves
 from .reading import WHOLE_EPISODE, Reading
@@ -172,10 +173,11 @@ def solve(found: Fit, move: Move, choices: list[Rates], free: str) -> bool:
         explain(move, [rates._replace(**{free: value}) for rates in choices for value in recent] + choices)
         return True
     estimates: list[Estimate] = []
+    predict = cache(move.predict)
     for rates in choices:
         for value, error, index in solutions(move, rates, free):
-            option = move.predict(rates._replace(**{free: value}))[index]
-            if matches(move, option, slack=4) and (free == "reward" or error == 1 or error < value <= 1 + error):
+            in_range = free == "reward" or error == 1 or error < value <= 1 + error
+            if in_range and matches(move, option := predict(rates._replace(**{free: value}))[index], slack=4):
                 move.matched.append(option)
                 estimates.append((value, error))
     if estimates and all(error < 1 for _, error in estimates):

@@ -12,6 +12,7 @@ from .layout import Cell, Key, Layout, Take, births, extended, usual_birth
 # episode take more, so no format is trusted beyond 2⁻⁴⁵.
 ROUNDINGS, FINEST = 64, 2.0**-45
 CONSTANTS = ("gamma", "lambda")  # an experiment may go on to other values of these
+LONG_RUN = 300  # steps, after which later runs would add little, and may have other constants under no known name
 
 
 class Unknown(Exception):
@@ -247,7 +248,8 @@ def read(take: Take, layout: Layout, blank: float | None, world: str, pins: dict
         runs[-1].append(step)
         runs += [[]] if over else []
     found = [Recording(steps, world, pins, layout.double, take["may_bar"]) for steps in runs if steps]
-    recordings = [one for one in found if all(one.holds(role)[:1] == found[0].holds(role)[:1] for role in CONSTANTS)]
+    alike = [one for one in found if all(one.holds(role)[:1] == found[0].holds(role)[:1] for role in CONSTANTS)]
+    recordings = alike[:1] if alike and len(alike[0].steps) >= LONG_RUN else alike
     for recording in recordings:
         link(recording.steps)
         if not take["made"]:

@@ -70,7 +70,9 @@ class Trial:
             script = [[move, reward, GOES_ON] for move, reward, _ in script]
             script[0][1] = script[0][1] or -1  # its only first step must show that it learns at once
         by_argument = {role: pins[role] for role in ("lambda", "n", "planning") if role in pins}
-        plan = {"steps": steps, "ends": ends, "most": most, "context": self.context, "entries": self.entries}
+        switched_on = {"lambda", "planning"} & set(by_argument)  # and so no longer labelled as off
+        context = self.context.replace("off,", "") if self.context and switched_on else self.context
+        plan = {"steps": steps, "ends": ends, "most": most, "context": context, "entries": self.entries}
         plan |= {"arguments": by_argument | (arguments or {}), "tables": self.layout and self.layout.paths}
         plan |= {"fine": 12} if "lambda" in pins else {}  # traces are judged by a step's whole change
         reply = self.session.ask(

@@ -160,7 +160,7 @@ def borne_out(found: list[tuple[Probe, Result]], improves: bool) -> Probe | None
     """The reading under which the answer is right. A right policy may yet come from hidden values with a known slip."""
     for probe, result in found:
         if result.values and result.scale and result.fits(probe.reading.right):
-            return probe
+            return found[0][0] if found[0][0].reading.task == "improve" else probe  # its Q comes with the policy
     right = next((p for p, result in found if not result.values and standing(result, p.reading.right) == "right"), None)
     if right is None or right.reading.task != "optimise":
         return right

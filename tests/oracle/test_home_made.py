@@ -1,5 +1,7 @@
 """Learners in environments of their own making, whose steps, episodes and allowed actions have to be inferred."""
 
+import textwrap
+
 import pytest
 
 
@@ -230,3 +232,25 @@ def test_each_traced_entry_may_have_a_step_size_by_its_own_visits(judge, decay, 
     text = text.replace("traces[state, action] = 1", "traces[state, action] = 1; N[state][action] += 1")
     (subject,), _ = judge(text, algorithm="sarsa-lambda")
     assert (subject.verdict, ids(subject.faults)) == ("fail" if faults else "pass", faults), subject.reason
+
+
+def test_an_experiment_may_begin_without_traces(judge):
+    body = textwrap.indent(CAPPED["sarsa-lambda"], "    ")
+    text = f"{CORRIDOR}\ndef sarsa_lambda(lam):{body}\n[sarsa_lambda(x) for x in (0, 0.5) for repeat in range(2)]"
+    assert [subject.verdict for subject in judge(text, algorithm="sarsa-lambda")[0]] == ["pass"]
+
+
+def test_tables_that_share_a_name_in_turn_are_not_accused(judge):
+    text = """
+import gymnasium as gym, numpy as np
+env, values = gym.make("FrozenLake-v1", is_slippery=False), {g: np.zeros(16) for g in (0.5, 0.9, 0.99)}
+for episode in range(400):
+    s, done = env.reset()[0], False
+    while not done:
+        there, r, ended, cut, _ = env.step(np.random.choice(4, p=[0.1, 0.4, 0.4, 0.1]))
+        for g, V in values.items():
+            V[s] += 0.1 * (r + g * V[there] * (not ended) - V[s])
+        s, done = there, ended or cut
+"""
+    (subject,), _ = judge(text, algorithm="td0")
+    assert subject.verdict == "unchecked" and "several tables" in subject.reason

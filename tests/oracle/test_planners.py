@@ -15,6 +15,7 @@ from bellcheck.oracle.faults import FAULTS
 from bellcheck.oracle.faults.planning import SLIPS, Backup
 from bellcheck.oracle.files import check_file
 from bellcheck.oracle.inside.planners.models import readings
+from bellcheck.oracle.inside.planners.tables import as_choices
 from bellcheck.oracle.inside.program import Program
 from bellcheck.oracle.inside.server import answer
 from bellcheck.oracle.planners import cases
@@ -538,3 +539,20 @@ value_iteration()
 """
     subject = planners.candidates(session(text))[0].judge("value-iteration")
     assert [check.status for check in subject.checks] == ["pass"] * 3, subject.reason
+
+
+@pytest.mark.parametrize(("pick", "faults"), [("argmax", []), ("argmin", ["not-greedy"])])
+def test_an_improvement_may_return_its_action_values_too(session, pick, faults):
+    text = f"""
+def policy_improvement(T, R, V, gamma):
+    Q = R + gamma * T @ V
+    return Q.{pick}(axis=1), Q
+"""
+    subject = planners.candidates(session(text))[0].judge("policy-improvement")
+    assert (subject.verdict, [fault.id for fault in subject.faults]) == ("fail" if faults else "pass", faults)
+
+
+def test_a_row_of_probabilities_is_not_read_as_a_list_of_actions():
+    assert as_choices([[0, 1.0], [0, 1.0]], [0, 1]) == [[0, 1], [0, 1]]
+    assert as_choices([[0, 1], [1]], [0, 1]) == [[1, 1], [0, 1]]
+    assert as_choices([[0], [0]], [0]) == [[1], [1]]

@@ -104,7 +104,7 @@ def as_choices(entries: list[Any], actions: Sequence[Any]) -> list[list[float] |
     rows = [row_of(item, actions) for item in entries]
     weights = [[x or 0.0 for x in row] for row in rows if row]
     sized = [item for item in entries if isinstance(item, list | tuple | np.ndarray | Mapping) and len(item)]
-    listed = all(isinstance(item, list | tuple) and list(item) == list(range(len(actions))) for item in sized)
+    listed = all(isinstance(item, list | tuple) and list(item) == [0] for item in sized)  # the one action, by number
     if weights and len(weights) == len(sized) and not listed and all(0 <= x <= 1 for row in weights for x in row):
         return [[x or 0.0 for x in row] if row and any(row) else None for row in rows]
     found: list[list[float] | None] = []
