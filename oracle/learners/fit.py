@@ -180,6 +180,7 @@ def solve(found: Fit, move: Move, choices: list[Rates], free: str) -> bool:
             if in_range and matches(move, option := predict(rates._replace(**{free: value}))[index], slack=4):
                 move.matched.append(option)
                 estimates.append((value, error))
+    found.effort += len(estimates) // 4
     if estimates and all(error < 1 for _, error in estimates):
         found.solved.append((move, estimates))
         telling = free != "reward" or all(abs(value - move.step.reward) > error for value, error in estimates)
