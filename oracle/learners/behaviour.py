@@ -73,6 +73,8 @@ class Behaviour:
             return Check("action-choice", "skipped", detail="too few choices were between unequal values"), None
         pinned = "epsilon" in shot.effective
         responds = [step.action for step in low.steps] != [step.action for step in high.steps]
+        if pinned and choice.explores_too_much(lows, choice.SUSPECT) and not choice.explores_too_much(lows):
+            lows = self.picks(self.run(LOW, MIXED, 4 * STEPS)[1])
         found = None
         if vectors := high_shot.reply["probabilities"]:
             found = None if self.learning else choice.bad_probabilities(high, vectors, HIGH)

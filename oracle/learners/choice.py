@@ -15,7 +15,7 @@ from typing import NamedTuple
 from .layout import Key
 from .recording import Recording, Step, Table, Unknown
 
-LEVEL = 1e-8
+LEVEL, SUSPECT = 1e-8, 1e-2  # of a test that accuses, and of one that only asks for a longer run
 LOW, EVEN, HIGH = 0.05, 0.5, 0.95
 HABIT = "it exploits by the same action whatever the values"
 EXPLAINED = 0.85  # of the steps, at an ε of 0.05
@@ -210,9 +210,9 @@ def epsilon_bound(choices: list[Pick]) -> float:
     return max([LOW, *(min(pick.step.settings.get("epsilon") or [LOW]) for pick in choices)])
 
 
-def explores_too_much(choices: list[Pick]) -> bool:
+def explores_too_much(choices: list[Pick], level: float = LEVEL) -> bool:
     """An ε-greedy policy leaves the greedy actions with probability at most ε."""
-    return tail(sum(pick.explores for pick in choices), len(choices), epsilon_bound(choices)) < LEVEL
+    return tail(sum(pick.explores for pick in choices), len(choices), epsilon_bound(choices)) < level
 
 
 def too_random(

@@ -5,7 +5,7 @@ Accounts are tried from the least free to the most, since one with a free rate c
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, product
 
 from ...algorithms import rules
@@ -13,7 +13,7 @@ from ..catalogue import ON_STATES, REFERENCES
 from ..faults.fault import Fault
 from ..faults.learning import LEARNING
 from ..faults.slips import Slip
-from .fit import Fit, fit
+from .fit import Fit, fit, shared
 from .reading import WHOLE_EPISODE, Reading, variants
 from .recording import Recording, Step
 from .rewards import rewritten
@@ -200,7 +200,15 @@ def plausible(found: Fit, evidence: Evidence) -> bool:
     if found.reading.family == "dyna" and found.reading.plans:  # at its own α, freedom would only excuse its planning
         mistaken += evidence.declared("alpha")
     from_traces = found.reading.family == "traces" and steady and not any(map(is_always, evidence.spare))
+    from_traces |= found.reading.family == "traces" and always_exceeds_alpha(found)
     return not (evidence.has_alpha and (from_traces or any(map(is_always, mistaken))))
+
+
+def always_exceeds_alpha(found: Fit) -> bool:
+    """Whether each step size is one and the same multiple, above 1, of the α that the code held. No decay is."""
+    held = ((move.step.settings.get("alpha", [])[:1], estimates) for move, estimates in found.solved)
+    ratios = [[(value / a, error / a) for value, error in estimates] for alphas, estimates in held for a in alphas if a]
+    return bool(ratios) and any(ratio - error > 1 for ratio, error in reduce(shared, ratios))
 
 
 def as_fault(algorithm: str, evidence: Evidence, loose: bool) -> Account | None:

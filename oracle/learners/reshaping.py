@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 
 from ..faults import FAULTS
 from .charges import case
@@ -71,8 +72,10 @@ def false_reward(hearing: Hearing, account: Account) -> Charge | None:
 
 def bonuses(found: Fit, terminal: bool) -> set[float]:
     """What was added to the rewards, on terminal steps or on the others."""
-    solved = ((move.step, estimates[0][0]) for move, estimates in found.solved if len(estimates) == 1)
-    return {round(reward - step.reward, 3) for step, reward in solved if step.terminated == terminal}
+    solved = [(move.step, estimates) for move, estimates in found.solved if move.step.terminated == terminal]
+    added = [[(value - step.reward, error) for value, error in estimates] for step, estimates in solved]
+    alike = reduce(shared, added) if added else []  # where α is in doubt, only the right one gives the same throughout
+    return {round(value, 3) for value, _ in alike or [one[0] for one in added if len(one) == 1]}
 
 
 def discounted_bonus(hearing: Hearing, first: Fit) -> float:

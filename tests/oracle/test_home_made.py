@@ -254,3 +254,16 @@ for episode in range(400):
 """
     (subject,), _ = judge(text, algorithm="td0")
     assert subject.verdict == "unchecked" and "several tables" in subject.reason
+
+
+def test_a_value_behind_the_end_is_seen_while_the_step_size_decays(judge):
+    loop = """
+for episode in range(500):
+    state, done = 0, False
+    while not done:
+        there, reward, done = step(state, action := choose(state))
+        Q[state][action] += alpha * (reward + gamma * max(Q[there]) ** (not done) - Q[state][action])
+        state, alpha = there, alpha * 0.9995
+"""
+    (subject,), _ = judge(CORRIDOR + loop, algorithm="q-learning")
+    assert ids(subject.faults) == ["bootstrap-past-terminal"], subject.reason

@@ -552,3 +552,16 @@ Q = defaultdict(lambda: np.zeros(2))
 policy = epsilon_greedy(Q, 0.1, 2)
 """
     assert [subject.verdict for subject in judge(text, algorithm="epsilon-greedy")[0]] == ["pass"]
+
+
+def test_a_doubled_trace_is_not_taken_for_a_schedule(judge):
+    text = read(TRACES).replace("        E.fill(0)", "        E.fill(0)\n        alpha *= 0.99")
+    assert [subject.verdict for subject in judge(text)[0]] == ["pass"]
+    assert "pass" not in [subject.verdict for subject in judge(text.replace("E[s, a] += 1", "E[s, a] += 2"))[0]]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wrong_row_is_caught_under_a_floor_of_exploration(judge, seed):
+    text = read(SARSA).replace("epsilon_greedy(Q, s2, epsilon)", "epsilon_greedy(Q, s, epsilon)")
+    (subject,), _ = judge(text.replace("s, a = s2, a2", "s, a, epsilon = s2, a2, max(0.2, epsilon)"), seed=seed)
+    assert ids(subject.faults) == ["not-greedy"], subject.reason
