@@ -166,6 +166,9 @@ def read_form(function: ast.FunctionDef, program: Program) -> Form | None:
     likely = function.name == "step" or "action" in roles or (len(roles) == 1 and function.args.args[0].arg == "self")
     if not results or not shapes or not (named or (likely and len(shapes[0]) >= 4 - len(roles))):
         return None
+    given_to = {role_of(name_of(target)) for target in unpacked(function.name, program)}
+    if not named and given_to and given_to <= {"state", "next-state"}:
+        return None  # its pair is a cell of a grid
     shape = named or [None, "reward", *shapes[0][2:]]
     reward = shape.index("reward")
     done = shape.index("terminated") if "terminated" in shape else 2 + (reward == 2)

@@ -51,7 +51,7 @@ def about_driving(hearing: Hearing, account: Account | None) -> Subject | None:
     if takes_turns(hearing):
         return hearing.unchecked("unclear", "one name stands for several tables in turn, which could not be told apart")
     followed = hearing.take.get("nested") and hearing.algorithm in ONE_STEP
-    inferred = account and account.fault and account.fault.id in ("episode-boundary-leak", "state-not-advanced")
+    inferred = not account or (account.fault and account.fault.id in ("episode-boundary-leak", "state-not-advanced"))
     if hearing.way.get("inline") and (inferred or not followed):
         reason = "its moves are part of its loop, so its steps and episodes could not be followed"
         return hearing.unchecked("no-environment", reason)

@@ -256,14 +256,22 @@ for episode in range(400):
     assert subject.verdict == "unchecked" and "several tables" in subject.reason
 
 
-def test_a_value_behind_the_end_is_seen_while_the_step_size_decays(judge):
-    loop = """
-for episode in range(500):
-    state, done = 0, False
-    while not done:
-        there, reward, done = step(state, action := choose(state))
-        Q[state][action] += alpha * (reward + gamma * max(Q[there]) ** (not done) - Q[state][action])
-        state, alpha = there, alpha * 0.9995
+@pytest.mark.parametrize(
+    ("future", "faults"), [("gamma * Q[there][then]", []), ("Q[there][then]", ["missing-discount"])]
+)
+def test_a_step_may_give_only_the_next_cell(judge, future, faults):
+    text = f"""
+import numpy as np
+def step(s, a):
+    return min(2, max(0, s[0] + (1, -1, 0, 0)[a])), min(2, max(0, s[1] + (0, 0, 1, -1)[a]))
+Q, alpha, gamma = np.zeros((3, 3, 4)), 0.2, 0.9
+for episode in range(200):
+    s, a = (0, 0), np.random.randint(4)
+    while s != (2, 2):
+        next_state = step(s, a)
+        there, then = next_state, np.random.randint(4)
+        Q[s][a] += alpha * (-1 + {future} - Q[s][a])
+        s, a = there, then
 """
-    (subject,), _ = judge(CORRIDOR + loop, algorithm="q-learning")
-    assert ids(subject.faults) == ["bootstrap-past-terminal"], subject.reason
+    (subject,), _ = judge(text, algorithm="sarsa")
+    assert (subject.verdict, ids(subject.faults)) == ("fail" if faults else "pass", faults), subject.reason

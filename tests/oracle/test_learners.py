@@ -4,11 +4,13 @@ import re
 import textwrap
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from bellcheck.oracle.catalogue import ALGORITHMS
 from bellcheck.oracle.course import Course
 from bellcheck.oracle.files import check_file
+from bellcheck.oracle.learners.reshaping import bonuses
 
 SUBMISSIONS = Path(__file__).with_name("submissions")
 LEARNERS = [id for id, algorithm in ALGORITHMS.items() if algorithm.family == "learner"]
@@ -565,3 +567,11 @@ def test_a_wrong_row_is_caught_under_a_floor_of_exploration(judge, seed):
     text = read(SARSA).replace("epsilon_greedy(Q, s2, epsilon)", "epsilon_greedy(Q, s, epsilon)")
     (subject,), _ = judge(text.replace("s, a = s2, a2", "s, a, epsilon = s2, a2, max(0.2, epsilon)"), seed=seed)
     assert ids(subject.faults) == ["not-greedy"], subject.reason
+
+
+def test_a_bonus_for_ending_is_found_while_two_step_sizes_are_possible():
+    def solved(reward, *estimates):
+        move = SimpleNamespace(step=SimpleNamespace(reward=reward, terminated=True))
+        return move, [(value, 1e-9) for value in estimates]
+
+    assert bonuses(SimpleNamespace(solved=[solved(1, 1.85, 1.86), solved(5, 5.83, 5.85)]), True) == {0.85}

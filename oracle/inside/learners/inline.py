@@ -34,16 +34,16 @@ def assignments(scope: ast.AST) -> list[ast.Assign | ast.AugAssign]:
 
 
 def feeding(statement: ast.Assign | ast.AugAssign, scope: ast.AST) -> list[ast.AST]:
-    """The nodes of a statement's value, and of the values of the plain names in it, three deep."""
+    """The nodes of a statement's value, and of the values of its plain names that are no indices, three deep."""
     values: dict[str, list[ast.expr]] = {}
     for node in assignments(scope):
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name) and node.lineno < statement.lineno:
             values.setdefault(node.targets[0].id, []).append(node.value)
     nodes = list(ast.walk(statement.value))
     for _ in range(3):
-        names = {
-            node.id for node in nodes if isinstance(node, ast.Name) and role_of(node.id) not in ("reward", "q", "v")
-        }
+        keys = {name_of(key) for node in nodes if isinstance(node, ast.Subscript) for key in ast.walk(node.slice)}
+        names = {node.id for node in nodes if isinstance(node, ast.Name)} - keys
+        names = {name for name in names if role_of(name) not in ("reward", "q", "v", "alpha")}
         nodes += [node for name in names for value in values.pop(name, [])[-2:] for node in ast.walk(value)]
     return nodes
 
@@ -53,7 +53,8 @@ def reward_in(nodes: list[ast.AST]) -> ast.expr | None:
     added = [
         node.left
         for node in nodes
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add) and isinstance(node.right, ast.BinOp)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)
+        if isinstance(node.right, ast.BinOp | ast.Subscript | ast.Call)
         if isinstance(node.left, ast.Name | ast.Constant | ast.UnaryOp | ast.Subscript)
         and not any(isinstance(part, ast.BinOp) and isinstance(part.op, ast.Add) for part in ast.walk(node.right))
     ]
