@@ -9,8 +9,9 @@ from ..locate import Statement
 from ..session import Message
 from ..verdict import Check
 from . import choice, straying
-from .choice import EVEN, HIGH, LOW, Accusation, Pick, Toss
+from .choice import EVEN, HIGH, LOW, Accusation, Toss
 from .layout import Key
+from .picks import Pick, picks
 from .recording import Recording
 from .trial import MIXED, NEGATIVE, POSITIVE, Shot, Trial, evidence_from, script
 
@@ -55,7 +56,7 @@ class Behaviour:
         return shot, recording
 
     def picks(self, recording: Recording | None, all_actions: bool = False) -> list[Pick]:
-        return choice.picks(recording, self.learning, None if all_actions else self.taken) if recording else []
+        return picks(recording, self.learning, None if all_actions else self.taken) if recording else []
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         return any(map(pattern.search, self.outline["words"]))

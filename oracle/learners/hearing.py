@@ -7,10 +7,10 @@ from ..catalogue import ALGORITHMS, ONE_STEP
 from ..locate import Place, Statement, blame
 from ..verdict import Counterexample, Finding, Subject
 from . import failures
-from .choice import picks
 from .diagnosis import Account, Evidence, identify
 from .learner import MOST_STEPS, Learner
 from .notes import course_rewards
+from .picks import picks
 from .trial import MIXED, NEGATIVE, PINS, TIES, Shot, evidence_from, script
 
 STEPS = 160

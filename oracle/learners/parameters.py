@@ -4,9 +4,10 @@ import re
 
 from ..locate import Statement
 from ..verdict import Check
-from .choice import Accusation, picks
+from .choice import Accusation
 from .diagnosis import Account
 from .fit import fit
+from .picks import picks
 from .recording import Recording
 from .trial import MIXED, Shot, Trial, evidence_from, script
 

@@ -8,8 +8,9 @@ import re
 
 from ..inside.roles import role_of
 from ..locate import Statement
-from .choice import LEVEL, Accusation, Pick, Toss, extremes, picks, tail
+from .choice import LEVEL, Accusation, Toss, tail
 from .layout import Key
+from .picks import Pick, extremes, picks
 from .recording import Recording
 
 WARMS_UP = re.compile(r"(?i)warm|burn|pre_?train|learning_start|(random|explor\w*|initial)_(steps|episodes|phase)")
