@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from .layout import Cell, Key, Layout, Take, births, extended, usual_birth
@@ -126,16 +127,23 @@ class Recording:
         return replace(self, steps=[replace(s, reward=r) for s, r in zip(self.steps, rewards, strict=True)])
 
 
-def blanks(take: Take, layout: Layout) -> list[float | None]:
+def blanks(takes: list[Take], layout: Layout) -> list[float | None]:
     """What a missing entry may stand for: the usual value of new entries, a declared one, zero, or nothing known."""
-    tables = [table for table in take["tables"] if tuple(table["path"]) in layout.paths]
-    if fills := [table["fill"] for table in tables if table["fill"] is not None]:
-        return fills[:1]
-    if not births(take, tables):
-        return [0.0]
-    declared = take["steps"][0]["early"].get("initial-value", [])
-    usual, stated = usual_birth(take, tables), [*declared, *take["defaults"], 0.0]
-    return list(dict.fromkeys([*usual, *stated] + [None] * set(usual).isdisjoint(stated)))
+    for take in takes:  # a run that stays in its first state makes no new entry
+        tables = [table for table in take["tables"] if tuple(table["path"]) in layout.paths]
+        if fills := [table["fill"] for table in tables if table["fill"] is not None]:
+            return fills[:1]
+        if births(take, tables):
+            declared = take["steps"][0]["early"].get("initial-value", [])
+            usual, stated = usual_birth(take, tables), [*declared, *take["defaults"], 0.0]
+            return list(dict.fromkeys([*usual, *stated] + [None] * set(usual).isdisjoint(stated)))
+    return [0.0]
+
+
+def own_blanks(take: Take, tables: list[dict[str, Any]]) -> dict[tuple[str, ...], float]:
+    """Double Q-learning's two tables may give their new entries different values."""
+    found = ((t["path"], usual_birth(take, [t]) if t["fill"] is None else [t["fill"]]) for t in tables if tables[1:])
+    return {tuple(path): value for path, values in found for value in values}
 
 
 class Reader:
@@ -157,6 +165,9 @@ class Reader:
         columns |= {self.layout.column(tuple(move[1])) for move in moves}
         if (not initial or layout.action_first) and layout.width == 1 and not layout.columns and take["actions"]:
             columns |= {(action,) for action in range(take["actions"])}
+        if blank in (own := own_blanks(take, self.tables)).values() and len(set(own.values())) == 2:
+            cells = product(own, filter(None, wanted), columns)
+            initial = {(layout.paths.index(path), row, column): own[path] for path, row, column in cells} | initial
         self.start = Table({}, tuple(sorted(columns, key=str)), blank)
         self.start = self.table = self.start.changed({cell: v for cell, v in initial.items() if cell[1] in wanted})
 

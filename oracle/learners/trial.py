@@ -104,5 +104,5 @@ def evidence_from(shots: list[Shot], layout: Layout) -> list[Evidence]:
             sorted(fractions),
             layout.width > 0,
         )
-        for blank in blanks(takes[0][1], layout)
+        for blank in blanks([take for _, take in takes], layout)
     ]

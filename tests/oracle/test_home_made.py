@@ -275,3 +275,24 @@ for episode in range(200):
 """
     (subject,), _ = judge(text, algorithm="sarsa")
     assert (subject.verdict, ids(subject.faults)) == ("fail" if faults else "pass", faults), subject.reason
+
+
+@pytest.mark.parametrize("row", ["defaultdict(lambda: {})", "[{0}, {0}]"])
+def test_two_tables_may_begin_at_different_values(judge, row):
+    text = f"""{CORRIDOR}
+from collections import defaultdict
+Q1, Q2 = defaultdict(lambda: {row.format(1.5)}), defaultdict(lambda: {row.format(2.5)})
+for episode in range(500):
+    state, done = 0, False
+    while not done:
+        there, reward, done = step(state, action := random.randrange(2))
+        if random.random() < 0.5:
+            ahead = Q2[there][max((0, 1), key=Q1[there].__getitem__)]
+            Q1[state][action] += alpha * (reward + gamma * ahead * (not done) - Q1[state][action])
+        else:
+            ahead = Q1[there][max((0, 1), key=Q2[there].__getitem__)]
+            Q2[state][action] += alpha * (reward + gamma * ahead * (not done) - Q2[state][action])
+        state = there
+"""
+    (subject,), _ = judge(text, algorithm="double-q")
+    assert subject.verdict == "pass", subject.reason

@@ -10,6 +10,8 @@ import pytest
 from bellcheck.oracle.catalogue import ALGORITHMS
 from bellcheck.oracle.course import Course
 from bellcheck.oracle.files import check_file
+from bellcheck.oracle.learners.layout import Layout
+from bellcheck.oracle.learners.recording import blanks
 from bellcheck.oracle.learners.reshaping import bonuses
 
 SUBMISSIONS = Path(__file__).with_name("submissions")
@@ -575,3 +577,14 @@ def test_a_bonus_for_ending_is_found_while_two_step_sizes_are_possible():
         return move, [(value, 1e-9) for value in estimates]
 
     assert bonuses(SimpleNamespace(solved=[solved(1, 1.85, 1.86), solved(5, 5.83, 5.85)]), True) == {0.85}
+
+
+def test_the_value_of_new_entries_comes_from_a_run_that_makes_some():
+    table = {"path": ["Q"], "fill": None, "initial": [[[0, 0], 2.5]]}
+
+    def take(*cells):
+        steps = [{"early": {}, "writes": [{"table": ["Q"], "cells": cells}]}]
+        return {"tables": [table], "steps": steps, "defaults": [2.5]}
+
+    stays, roams = take([[0, 0], 1.0]), take([[1, 0], 2.5], [[2, 0], 2.5])
+    assert blanks([stays, roams], Layout((("Q",),), 1))[0] == 2.5
