@@ -86,12 +86,13 @@ class Behaviour:
             found = self.unused_epsilon(lows, shot)
         found = (choice.unfair_toss(lows, tosses_in(shot)) if pinned else None) or found
         found = found or choice.prefers_worst(lows) or self.unexplored(high, responds) or self.ties()
+        lags = self.outline["lags"]
         if not found and pinned and choice.explores_too_much(lows):
             found = self.too_random_otherwise(shot, low)
-        elif not found and pinned and responds and not (self.other_policy or self.mentions(RESTRICTED)):
+        elif not found and pinned and responds and not (lags or self.other_policy or self.mentions(RESTRICTED)):
             at_even = (self.picks(self.run(EVEN, MIXED, steps)[1]) for steps in (STEPS // 2, 4 * STEPS))
             found = choice.has_one_habit(lows, at_even)
-        if found and found.message.startswith(choice.HABIT) and self.outline["lags"]:
+        if found and found.message.startswith(choice.HABIT) and lags:
             found = None  # its policy may not have been renewed yet
         detail = "" if pinned and responds else "ε could not be set, so only what does not depend on it was tested"
         return Check("action-choice", "fail" if found else "pass", len(lows) + len(highs), detail), found

@@ -31,7 +31,7 @@ def trace_moves(recording: Recording, reading: Reading) -> Iterator[Move]:
             if last and not step.first:
                 beam = [(z if kept else {}, old) for (z, old), kept in product(beam, keeps(recording, reading, last))]
             cell = reading.cell(step, episode, previous)
-            counts = visits.copy() if reading.averaging else Counter[Cell]()
+            counts = dict(visits) if reading.averaging else {}
             move = whole(step, partial(trace_options, recording, reading, step, cell, beam, counts))
             move.affine = reading.bump is not rules.dutch_trace
             yield move
@@ -58,7 +58,7 @@ def keeps(recording: Recording, reading: Reading, step: Step) -> list[bool]:
 
 
 def trace_options(
-    recording: Recording, reading: Reading, step: Step, at: Any, beam: list[Any], counts: Counter[Cell], rates: Rates
+    recording: Recording, reading: Reading, step: Step, at: Any, beam: list[Any], counts: dict[Cell, int], rates: Rates
 ) -> list[Option]:
     if at[0] is None:
         raise Unknown
@@ -77,9 +77,9 @@ def trace_options(
             term = Term(cell, table[cell], rates.reward, gamma, next_value or 0.0, rates.alpha)
             drift = rates.alpha * (term.estimate - old) if reading.true_online else 0.0
             change = updated(reading, term) - term.estimate + drift
-            changes = {c: table[c] + change * trace / (counts[c] or 1) for c, trace in used.items()}
+            changes = {c: table[c] + change * trace / counts.get(c, 1) for c, trace in used.items()}
             changes[cell] -= drift
-            shown = term._replace(alpha=term.alpha / (counts[cell] or 1))
+            shown = term._replace(alpha=term.alpha / counts.get(cell, 1))
             found.append(Option(changes, [shown], (kept, term.next_value)))
         if step.cut or (step.terminated and reading.at_terminal == "skipped"):
             found = [*found[: None if step.cut else 0], Option({}, [], (carried, old))]
