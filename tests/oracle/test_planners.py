@@ -556,3 +556,21 @@ def test_a_row_of_probabilities_is_not_read_as_a_list_of_actions():
     assert as_choices([[0, 1.0], [0, 1.0]], [0, 1]) == [[0, 1], [0, 1]]
     assert as_choices([[0, 1], [1]], [0, 1]) == [[1, 1], [0, 1]]
     assert as_choices([[0], [0]], [0]) == [[1], [1]]
+
+
+def test_value_iteration_may_sweep_several_times_between_tests(session):
+    text = """
+def solve(P, gamma=0.9, theta=1e-8):
+    V = [0.0] * len(P)
+    def q(s, a):
+        return sum(p * (r + gamma * V[t] * (not d)) for p, t, r, d in P[s][a])
+    while True:
+        old = list(V)
+        for sweep in range(5):
+            for s in P:
+                V[s] = max(q(s, a) for a in P[s])
+        if max(abs(x - y) for x, y in zip(old, V)) < theta:
+            return V, [max(P[s], key=lambda a: q(s, a)) for s in P]
+"""
+    subject = planners.candidates(session(text))[0].judge("value-iteration")
+    assert subject.verdict == "pass", subject.reason

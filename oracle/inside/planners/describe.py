@@ -19,8 +19,8 @@ TOOLS = {"np", "numpy", "math", "time", "copy", "util", "random"}
 def guess(piece: Piece) -> str:
     """What its shape suggests."""
     code = piece.code
-    chooses = any(c for c in code.calls if names_in(c.func) & CHOOSERS and not measures_change(c) and not clamps(c))
-    chooses = chooses or any(isinstance(p, ast.Compare) and "best" in ast.unparse(p).lower() for p in code)
+    choosers = [c for c in code.calls if names_in(c.func) & CHOOSERS and not measures_change(c) and not clamps(c)]
+    chooses = choosers or any(isinstance(p, ast.Compare) and "best" in ast.unparse(p).lower() for p in code)
     sets_policy = "policy" in map(role, code.stores)
     if not code.iterates:
         returned = [part.value for part in parts(piece.node) if isinstance(part, ast.Return) and part.value]
@@ -30,7 +30,8 @@ def guess(piece: Piece) -> str:
     if not chooses:
         return "policy-evaluation"
     nested = sum(map(repeats, code)) > 1 or code.solves
-    picks = "argmax" in code.called or any(keyword.arg == "key" for call in code.calls for keyword in call.keywords)
+    by_key = choosers and all("key" in (k.arg for k in call.keywords) for call in choosers)  # never the best value
+    picks = "argmax" in code.called or by_key
     return "policy-iteration" if nested and (sets_policy or picks) else "value-iteration"
 
 
